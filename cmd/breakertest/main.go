@@ -1,0 +1,56 @@
+// Command breakertest proves that a Spring Cloud Gateway's breakers, timeouts and fallbacks
+// do what its team believes.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type cli struct {
+}
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+const exitBadInput = 2
+
+func main() { os.Exit(execute(os.Args[1:])) }
+
+func execute(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	parser := kong.Must(&cli{},
+		kong.Name("breakertest"),
+		kong.Description("Proves that a Spring Cloud Gateway's breakers, timeouts and fallbacks do what you believe.\n\n"+
+			"Exit codes: 0 passed, 1 failed, 2 bad input or a missing prerequisite, 3 inconclusive."),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "breakertest: %v; see breakertest --help\n", err)
+		return exitBadInput
+	}
+	err = command.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "breakertest: %v\n", err)
+		return exitBadInput
+	}
+	return 0
+}
