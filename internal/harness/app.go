@@ -1,0 +1,107 @@
+package harness
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+func (r *reader) app(v value, isGateway bool) App {
+	var app App
+	// written holds the keys whose validity depends on how the app is given.
+	written := map[string]value{}
+	known := fields{
+		"jar":             func(v value) { app.Jar = r.path(v) },
+		"image":           func(v value) { app.Image = r.text(v) },
+		"config":          func(v value) { app.Config = r.list(v, r.existingPath) },
+		"external-config": func(v value) { app.ExternalConfig = r.list(v, r.existingPath) },
+		"profiles":        func(v value) { app.Profiles = r.profiles(v) },
+		"properties":      func(v value) { app.Properties = r.properties(v) },
+		"env":             func(v value) { app.Env = r.environment(v) },
+		"spring-cloud":    func(v value) { app.SpringCloud = r.text(v) },
+		"warm-up":         func(v value) { app.WarmUp = r.list(v, r.request) },
+		"actuator": func(v value) {
+			r.block(v, fields{
+				"url":     func(v value) { app.Actuator.URL, written["actuator.url"] = r.url(v), v },
+				"headers": func(v value) { app.Actuator.Headers = r.headers(v) },
+			})
+		},
+	}
+	ways := "jar and image"
+	if isGateway {
+		ways = "jar, image and url"
+		known["url"] = func(v value) { app.URL, written["url"] = r.url(v), v }
+		known["allow-remote"] = func(v value) { app.AllowRemote, written["allow-remote"] = r.boolean(v), v }
+		known["ca"] = func(v value) { app.CA, written["ca"] = r.existingPath(v), v }
+		known["routes"] = func(v value) { app.Routes = r.routes(v) }
+	}
+	r.block(v, known)
+
+	given := slices.DeleteFunc([]string{app.Jar, app.Image, app.URL}, func(way string) bool { return way == "" })
+	if len(given) != 1 {
+		r.fail(v, "%s needs exactly one of %s, and has %d", v.key, ways, len(given))
+	}
+	for _, key := range []string{"actuator.url", "allow-remote", "ca"} {
+		if at, ok := written[key]; ok && app.URL == "" {
+			r.fail(at, "%s is only for a gateway that is given by url; remove it", at.key)
+		}
+	}
+	if !app.AllowRemote {
+		r.requireLocal(written["url"], app.URL)
+		r.requireLocal(written["actuator.url"], app.Actuator.URL)
+	}
+	return app
+}
+
+func (r *reader) requireLocal(v value, address string) {
+	if parsed, err := url.Parse(address); address != "" && err == nil && !IsLocal(parsed.Hostname()) {
+		r.fail(v, "%s points at %s, which is not this machine; scenarios send load and reset breakers, so add gateway.allow-remote: true if it is yours to test", v.key, parsed.Hostname())
+	}
+}
+
+func (r *reader) url(v value) string {
+	text := r.text(v)
+	switch parsed, err := url.Parse(text); {
+	case err != nil, parsed.Hostname() == "", parsed.Scheme != "http" && parsed.Scheme != "https":
+		r.fail(v, "%s must be a URL such as http://localhost:8080", v.key)
+	case parsed.User != nil:
+		r.fail(v, "%s holds credentials, which reports would show; give an Authorization header instead", v.key)
+	case strings.ContainsAny(text, "?#"):
+		r.fail(v, "%s must have no query or fragment", v.key)
+	}
+	return strings.TrimRight(text, "/")
+}
+
+var requestLine = regexp.MustCompile(`^[A-Z]+ /\S*$`)
+
+func (r *reader) request(v value) string {
+	text := r.text(v)
+	if !requestLine.MatchString(text) {
+		r.fail(v, "%s must be a method and a path, such as GET /orders/1", v.key)
+	}
+	return text
+}
+
+func (r *reader) profiles(v value) []string {
+	return strings.FieldsFunc(strings.Join(r.list(v, r.text), ","), func(c rune) bool { return c == ',' || c == ' ' })
+}
+
+func (r *reader) routes(v value) []Route {
+	var routes []Route
+	r.items(v, func(item value) {
+		r.block(item, fields{"id": ignore, "uri": ignore, "predicates": ignore, "filters": ignore, "metadata": ignore, "order": ignore})
+		flat := r.properties(item)
+		route := Route{ID: flat["id"], URI: flat["uri"], Properties: flat}
+		if route.ID == "" || route.URI == "" {
+			r.fail(item, "%s needs the id and the uri that the route has in Java", item.key)
+		}
+		if slices.ContainsFunc(routes, func(other Route) bool { return other.ID == route.ID }) {
+			r.fail(item, "the route %q is declared twice; keep one", route.ID)
+		}
+		routes = append(routes, route)
+	})
+	return routes
+}
+
+func ignore(value) {}

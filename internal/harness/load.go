@@ -1,0 +1,123 @@
+package harness
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const maxFileBytes = 1 << 20
+
+// Load reads and checks a harness file. It does not look for jars, which may be built later.
+func Load(path string) (*File, error) {
+	text, err := readFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, missingError(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	root, err := parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{name: path, dir: filepath.Dir(absolute)}
+	file := r.file(value{Node: root, line: 1})
+	if r.err != nil {
+		return nil, r.err
+	}
+	file.Path, file.Secrets = absolute, r.secrets
+	return file, nil
+}
+
+// missingError is an fs.ErrNotExist that says what to do.
+type missingError string
+
+func (e missingError) Error() string {
+	return fmt.Sprintf("there is no harness file %s; write one with `breakertest init .`, name another with --config, or use --reference", string(e))
+}
+
+func (missingError) Unwrap() error { return fs.ErrNotExist }
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if len(text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MB", path)
+	}
+	return text, err
+}
+
+var yamlPosition = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func parse(path string, text []byte) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var first, second yaml.Node
+	err := decoder.Decode(&first)
+	if errors.Is(err, io.EOF) {
+		return &yaml.Node{Kind: yaml.MappingNode}, nil
+	}
+	if err == nil {
+		err = decoder.Decode(&second)
+	}
+	switch {
+	case errors.Is(err, io.EOF), err == nil && second.Content[0].Tag == "!!null":
+		return first.Content[0], nil
+	case err == nil:
+		return nil, fmt.Errorf("%s:%d: a harness file holds one YAML document; remove the ---", path, second.Line)
+	}
+	if match := yamlPosition.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
+		path += ":" + match[1]
+	}
+	return nil, fmt.Errorf("%s: this is not valid YAML: %s", path, yamlPosition.ReplaceAllString(err.Error(), ""))
+}
+
+func (r *reader) file(root value) *File {
+	file := &File{Apps: map[string]App{}, Mocks: map[string]Mock{}, Services: map[string]Service{}, Headers: http.Header{}}
+	claims := claims{reader: r, names: map[string]claim{}, addresses: map[string]claim{}}
+	hasGateway := false
+	r.block(root, fields{
+		"gateway": func(v value) { file.Gateway, hasGateway = r.app(v, true), true },
+		"apps": func(v value) {
+			r.entries(v, func(name string, entry value) {
+				claims.add(claim{"app", name, entry}, []string{discoveryAddress(name)})
+				file.Apps[name] = r.app(entry, false)
+			})
+		},
+		"mocks": func(v value) {
+			r.mocks(v, func(name string, entry value, mock Mock) {
+				claims.add(claim{"mock", name, entry}, mock.Addresses)
+				file.Mocks[name] = mock
+			})
+		},
+		"services": func(v value) {
+			r.entries(v, func(name string, entry value) {
+				file.Services[name] = r.service(entry)
+				claims.add(claim{"service", name, entry}, file.Services[name].Addresses)
+			})
+		},
+		"headers":   func(v value) { file.Headers = r.headers(v) },
+		"features":  func(v value) { file.Features = r.list(v, r.path) },
+		"jre-image": func(v value) { file.JREImage = r.text(v) },
+	})
+	if !hasGateway {
+		r.fail(root, "the file names no gateway; add gateway.jar, gateway.image or gateway.url")
+	}
+	return file
+}
