@@ -1,0 +1,142 @@
+package load
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+)
+
+// MaxRequestBody is the largest Target.Body, in bytes.
+const MaxRequestBody = 16 << 20
+
+const (
+	attackHeader = "X-Vegeta-Attack"
+	seqHeader    = "X-Vegeta-Seq"
+)
+
+// Target is one request to send. A Host header changes that header alone, never the address dialled.
+type Target struct {
+	Method string
+	URL    string
+	Header http.Header
+	Body   []byte
+}
+
+// request validates the target. Its errors quote no header value and no query, which may be secret.
+func (t Target) request() (*http.Request, error) {
+	if len(t.Body) > MaxRequestBody {
+		return nil, fmt.Errorf("a request body of %d bytes is over the limit of %d", len(t.Body), MaxRequestBody)
+	}
+	request, err := http.NewRequest(t.Method, t.URL, bytes.NewReader(t.Body))
+	if badURL, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("the request's URL is not valid: %w", badURL.Err)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%q is not an HTTP method", t.Method)
+	}
+	if strings.Contains(request.URL.RawQuery, " ") {
+		return nil, fmt.Errorf("the query of %s has a space: write it as %%20", request.URL.Path)
+	}
+	for name, values := range t.Header {
+		for _, value := range values {
+			if err := checkHeader(name, value); err != nil {
+				return nil, err
+			}
+			request.Header.Add(name, value)
+		}
+	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+	return request, nil
+}
+
+func checkHeader(name, value string) error {
+	switch {
+	case !httpguts.ValidHeaderFieldName(name):
+		return fmt.Errorf("%q is not a header name: use letters, digits and dashes", name)
+	case !httpguts.ValidHeaderFieldValue(value):
+		return fmt.Errorf("the value of header %q has a line break or a control character", name)
+	case strings.EqualFold(name, "Host") && !httpguts.ValidHostHeader(value):
+		return fmt.Errorf("the value of header %q is not a host name", name)
+	case strings.EqualFold(name, attackHeader), strings.EqualFold(name, seqHeader):
+		return fmt.Errorf("header %q is set by the harness, to match requests with what the mocks received: leave it out", name)
+	}
+	return nil
+}
+
+// message is a request as it goes on the wire, rendered once. Only the Seq differs between sends.
+type message struct {
+	// head ends where the Seq goes.
+	head []byte
+	body []byte
+	// headOnly is set for HEAD, whose answer has no body whatever its header says.
+	headOnly bool
+	closes   bool
+}
+
+// origin is where the requests of an attack go.
+type origin struct {
+	host, addr string
+	secure     bool
+}
+
+func render(plan Plan) ([]message, origin, error) {
+	if len(plan.Targets) == 0 {
+		return nil, origin{}, errors.New("there is no target to send requests to")
+	}
+	var first origin
+	messages := make([]message, len(plan.Targets))
+	for i, target := range plan.Targets {
+		request, err := target.request()
+		if err != nil {
+			return nil, origin{}, err
+		}
+		to, err := originOf(request.URL)
+		if err != nil {
+			return nil, origin{}, err
+		}
+		if first = cmp.Or(first, to); to != first {
+			return nil, origin{}, fmt.Errorf("targets must share one scheme and address, but there are both %s and %s", first.addr, to.addr)
+		}
+		if messages[i], err = newMessage(request, target.Body, plan.Traffic); err != nil {
+			return nil, origin{}, err
+		}
+	}
+	return messages, first, nil
+}
+
+func originOf(u *url.URL) (origin, error) {
+	port, known := map[string]string{"http": "80", "https": "443"}[u.Scheme]
+	if !known || u.Hostname() == "" {
+		return origin{}, fmt.Errorf("the URL of %s must start with http:// or https:// and a host", u.Path)
+	}
+	return origin{u.Hostname(), net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port)), u.Scheme == "https"}, nil
+}
+
+func newMessage(request *http.Request, body []byte, traffic int) (message, error) {
+	header := request.Header
+	header.Set(attackHeader, strconv.Itoa(traffic))
+	header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), "breakertest"))
+	if user := request.URL.User; user != nil && header.Get("Authorization") == "" {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	var wire bytes.Buffer
+	if err := request.Write(&wire); err != nil {
+		return message{}, err
+	}
+	lines := wire.Bytes()[:wire.Len()-len(body)-len("\r\n")]
+	return message{
+		head:     fmt.Appendf(nil, "%s%s: ", lines, seqHeader),
+		body:     body,
+		headOnly: request.Method == http.MethodHead,
+		closes:   httpguts.HeaderValuesContainsToken(header["Connection"], "close"),
+	}, nil
+}
