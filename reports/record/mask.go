@@ -1,0 +1,207 @@
+package record
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+const (
+	maskPrefix     = "[masked:"
+	shortestSecret = 6
+)
+
+// masker replaces secrets with digests. Its key is never stored, so a digest cannot be
+// checked against a guess.
+type masker struct {
+	key []byte
+
+	mu      sync.Mutex
+	secrets secrets
+}
+
+// secrets is sorted longest first, and never changed once it has been handed out.
+type secrets []secret
+
+type secret struct{ text, digest string }
+
+func newMasker() *masker { return &masker{key: []byte(rand.Text())} }
+
+func (m *masker) digest(text string) string {
+	mac := hmac.New(sha256.New, m.key)
+	mac.Write([]byte(text))
+	return maskPrefix + hex.EncodeToString(mac.Sum(nil)[:6]) + "]"
+}
+
+func (m *masker) add(text string) {
+	// A token is often logged or echoed without its scheme.
+	text = withoutScheme(strings.TrimSpace(text))
+	if text == "" {
+		return
+	}
+	quoted := strconv.Quote(text)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, form := range []string{text, url.QueryEscape(text), quoted[1 : len(quoted)-1]} {
+		if !m.secrets.has(form) {
+			m.secrets = append(slices.Clip(m.secrets), secret{form, m.digest(form)})
+			slices.SortStableFunc(m.secrets, func(a, b secret) int { return cmp.Compare(len(b.text), len(a.text)) })
+		}
+	}
+}
+
+func withoutScheme(value string) string {
+	scheme, token, found := strings.Cut(value, " ")
+	if found && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "Basic")) {
+		return token
+	}
+	return value
+}
+
+func (m *masker) known() secrets {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.secrets
+}
+
+func (s secrets) has(text string) bool {
+	return slices.ContainsFunc(s, func(known secret) bool { return known.text == text })
+}
+
+func (s secrets) replace(text string) string {
+	for _, known := range s {
+		if len(known.text) >= shortestSecret {
+			text = strings.ReplaceAll(text, known.text, known.digest)
+		}
+	}
+	return text
+}
+
+func (m *masker) headerValue(known secrets, name, value string) string {
+	if value != "" && (looksSecret(name) || known.has(value)) {
+		return m.digest(value)
+	}
+	return known.replace(value)
+}
+
+// headerMask masks the header blocks of one batch, in which most lines repeat.
+type headerMask struct {
+	*masker
+	known secrets
+	lines map[string]string
+}
+
+func (h headerMask) block(header string) string {
+	var masked strings.Builder
+	copied, at := 0, 0
+	for line := range strings.Lines(header) {
+		if stored := h.line(line); stored != line {
+			masked.WriteString(header[copied:at])
+			masked.WriteString(stored)
+			copied = at + len(line)
+		}
+		at += len(line)
+	}
+	if copied == 0 {
+		return header
+	}
+	masked.WriteString(header[copied:])
+	return masked.String()
+}
+
+func (h headerMask) line(line string) string {
+	if stored, seen := h.lines[line]; seen {
+		return stored
+	}
+	name, value, _ := strings.Cut(line, ":")
+	value = strings.TrimSpace(value)
+	stored := line
+	if masked := h.headerValue(h.known, name, value); masked != value {
+		stored = name + ": " + masked + "\n"
+	}
+	h.lines[line] = stored
+	return stored
+}
+
+// entry returns a masked copy. Names of services, breakers and files stay, since entries are
+// joined on them. Bodies and paths lose only known secrets: guessing there would change
+// what assertions see.
+func (m *masker) entry(entry Entry) Entry {
+	switch e := entry.(type) {
+	case Requests:
+		known := m.known()
+		headers := headerMask{m, known, map[string]string{}}
+		e.Items = slices.Clone(e.Items)
+		for i := range e.Items {
+			r := &e.Items[i]
+			r.Header, r.Body, r.Error = headers.block(r.Header), known.replace(r.Body), known.replace(r.Error)
+		}
+		return e
+	case Hits:
+		known := m.known()
+		headers := headerMask{m, known, map[string]string{}}
+		e.Items = slices.Clone(e.Items)
+		for i := range e.Items {
+			h := &e.Items[i]
+			h.Header, h.Body, h.Path = headers.block(h.Header), known.replace(h.Body), known.replace(h.Path)
+		}
+		return e
+	case Scenario:
+		for _, step := range e.Steps {
+			m.learn(step.Text)
+			m.learn(step.DocString)
+		}
+		e.Steps = slices.Clone(e.Steps)
+		for i := range e.Steps {
+			m.prose(&e.Steps[i].Text, &e.Steps[i].DocString)
+		}
+		m.prose(&e.Name, &e.Description)
+		e.Feature, e.Rerun = m.known().replace(e.Feature), m.known().replace(e.Rerun)
+		return e
+	case ScenarioStart:
+		e.Overlays = m.learnAndMask(e.Overlays)
+		return e
+	case Traffic:
+		e.Targets = m.learnAndMask(e.Targets)
+		m.prose(&e.BaseURL)
+		return e
+	case ScenarioEnd:
+		m.prose(&e.Problem)
+		e.Logs = maps.Clone(e.Logs)
+		for app, log := range e.Logs {
+			m.prose(&log)
+			e.Logs[app] = log
+		}
+		return e
+	case StepEnd:
+		m.prose(&e.Expected, &e.Observed, &e.Cause)
+		return e
+	case Fault:
+		m.prose(&e.Text, &e.Path)
+		return e
+	case TrafficEnd:
+		m.prose(&e.Shortfall)
+		return e
+	case RunEnd:
+		m.prose(&e.Problem)
+		return e
+	}
+	return entry
+}
+
+func (m *masker) learnAndMask(texts []string) []string {
+	texts = slices.Clone(texts)
+	for i := range texts {
+		m.learn(texts[i])
+		m.prose(&texts[i])
+	}
+	return texts
+}

@@ -1,0 +1,91 @@
+package record
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// secretEndings are matched at the end of a name, so that "X-Auth-Token" is a secret while
+// "token-uri" and the rate limiter's "requestedTokens" are not.
+var secretEndings = []string{
+	"authorization", "cookie", "password", "passwd", "passphrase", "pwd", "secret", "token", "credential", "credentials",
+	"api-key", "access-key", "private-key", "secret-key", "service-key", "signing-key", "subscription-key", "session-id",
+}
+
+var (
+	secretName       = `[\w.-]*(?:` + strings.ReplaceAll(strings.Join(secretEndings, "|"), "-", "[-_.]?") + `)`
+	wholeSecretName  = regexp.MustCompile(`(?i)^` + secretName + `$`)
+	quotedSecretText = `"((?:[^"\\\n]|\\.)+)"`
+
+	// In each pattern, the group that matched is the secret.
+	secretPatterns = []*regexp.Regexp{
+		// A step: header "Authorization" with value "...".
+		regexp.MustCompile(`(?i)"` + secretName + `" (?:with value|set to|equal to) ` + quotedSecretText),
+		// A YAML block scalar, such as a private key. Its lines have no colon; the next key does.
+		regexp.MustCompile(`(?im)` + secretName + `:[ \t]*[|>][-+]?\r?\n[ \t]+([^:\s][^:\r\n]*(?:\r?\n[ \t]+[^:\r\n]+)*)\r?$`),
+		// A filter's shortcut form: AddRequestHeader=Authorization, ...
+		regexp.MustCompile(`(?i)(?:Header|Parameter)=` + secretName + `,[ \t]*([^\r\n"']+)`),
+		// A filter's expanded form.
+		regexp.MustCompile(`(?i)name:[ \t]*["']?` + secretName + `["']?,?\s+value:[ \t]*["']?([^\r\n"'}]+)`),
+		// A line of YAML, properties or headers, whose value may hold spaces.
+		regexp.MustCompile(`(?im)^[ \t-]*` + secretName + `[ \t]*[:=][ \t]*([^\s"'|>][^\r\n]*)`),
+		// JSON, a query or a log line.
+		regexp.MustCompile(`(?i)` + secretName + `\\?["']?[ \t]*[:=][ \t]*(?:` + quotedSecretText +
+			`|'([^'\n]+)'|\\"([^"\\\n]+)|\[?((?:(?:Bearer|Basic) )?[^\s"'&,;{}\[\]|>]+))`),
+		regexp.MustCompile(`\bBearer ([\w.~+/=-]{12,})`),
+		regexp.MustCompile(`://[^/\s:@]*:([^/\s@]+)@`),
+	}
+)
+
+func looksSecret(name string) bool { return wholeSecretName.MatchString(name) }
+
+// replaceSecrets calls replace for each value in text that stands where a secret would.
+func replaceSecrets(text string, replace func(secret string) string) string {
+	for _, pattern := range secretPatterns {
+		var result strings.Builder
+		copied := 0
+		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
+			for group := 2; group < len(match); group += 2 {
+				start, end := match[group], match[group+1]
+				if start < 0 || isMasked(text, start) {
+					continue
+				}
+				result.WriteString(text[copied:start])
+				result.WriteString(replace(text[start:end]))
+				copied = end
+			}
+		}
+		text = result.String() + text[copied:]
+	}
+	return text
+}
+
+// isMasked allows for a pattern that took the digest's bracket for punctuation.
+func isMasked(text string, start int) bool {
+	value := withoutScheme(text[start:])
+	return strings.HasPrefix(text[start-1:], maskPrefix) ||
+		strings.HasPrefix(value, maskPrefix) && !strings.HasPrefix(value[min(len(value), digestSize):], ";")
+}
+
+const digestSize = len(maskPrefix + "0123456789ab]")
+
+// prose masks text that people wrote or will read, where a guess costs nothing.
+func (m *masker) prose(texts ...*string) {
+	known := m.known()
+	for _, text := range texts {
+		*text = replaceSecrets(known.replace(*text), m.digest)
+	}
+}
+
+// learn takes the secrets that a scenario spells out, so that their echoes in bodies and logs are
+// masked too. Only a mix of letters and digits is learnt: "password: password" must not hide
+// that word in every response.
+func (m *masker) learn(text string) {
+	replaceSecrets(text, func(value string) string {
+		if strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(withoutScheme(value), unicode.IsLetter) {
+			m.add(value)
+		}
+		return value
+	})
+}
