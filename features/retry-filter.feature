@@ -1,0 +1,58 @@
+Feature: The gateway's Retry filter
+
+  It has nothing to do with resilience4j.retry. Each route here has retries: 3, which is 4 attempts.
+  Of two filters, the one listed first is the outer one.
+
+  Background:
+    Given the gateway is running with profile "traps"
+
+  Scenario: Inside the breaker, all attempts are one call, booked by the last
+    Given "api-server" answers in turn: 500, reset, 500, 200, 500
+    When I send 2 requests to "GET /traps/retry-inside"
+    Then the statuses were 200, 503
+    And every request reached the upstream 4 times
+    And breaker "retryInsideCB" has 1 failure among 2 calls in its window
+
+  Scenario: Inside the breaker, a rejection is not retried
+    Given "api-server" answers 500
+    When I send 6 requests to "GET /traps/retry-inside"
+    Then "api-server" received 20 requests
+    And breaker "retryInsideCB" has rejected 1 call
+
+  @trap @rule-retry-amplification
+  Scenario: Outside the breaker, each attempt is a call, and the fallback's 503 is retried too
+    Given "api-server" answers 500
+    When I send 1 request to "GET /traps/retry-outside"
+    Then breaker "retryOutsideCB" has 4 failures among 4 calls in its window
+    When I send 1 request to "GET /traps/retry-outside"
+    Then breaker "retryOutsideCB" is OPEN
+    And breaker "retryOutsideCB" has rejected 3 calls
+    When I send 1 request to "GET /traps/retry-outside"
+    Then breaker "retryOutsideCB" has rejected 7 calls
+
+  @trap @rule-retry-amplification
+  Scenario: statuses: BAD_GATEWAY still retries every 5xx
+    Given "api-server" answers 500
+    When I send 1 request to "GET /traps/retry-statuses"
+    Then the last request reached the upstream 4 times
+
+  Scenario: With an empty series, only the named status is retried
+    Given "api-server" answers in turn: 502, 500
+    When I send 1 request to "GET /traps/retry-statuses-only"
+    Then the last response has status 500
+    And the last request reached the upstream 2 times
+
+  Scenario: A POST is not retried by default
+    Given "api-server" answers 500
+    When I send 1 request to "POST /traps/retry-inside"
+    Then the last request reached the upstream 1 time
+
+  @trap @rule-retry-amplification
+  Scenario: With POST among the methods, one order reaches the service four times
+    Given "api-server" answers 500
+    And requests carry body:
+      """
+      {"order": 1}
+      """
+    When I send 1 request to "POST /traps/retry-post"
+    Then the last request reached the upstream 4 times
