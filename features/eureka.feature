@@ -35,3 +35,13 @@ Feature: A crash, as Eureka and the breaker see it
     And every response came from the fallback
     And breaker "userCB" has 5 failures among 5 calls in its window
     And breaker "userCB" last failed with "Unable to find instance for user-service"
+
+  @trap
+  Scenario: With self-preservation on, as it is by default, a small registry keeps a crashed instance
+    Given "eureka" is running with:
+      """
+      eureka.server.enable-self-preservation: true
+      """
+    When "user-service" crashes
+    And I wait 15s
+    Then Eureka lists 1 instance of "user-service"

@@ -38,6 +38,13 @@ Feature: The timeout ladder
     Then the last response has status 504
     And the last response took between 2s and 3s
 
+  @trap
+  Scenario: A metadata connect-timeout of 1s fails every request
+    When I send 3 requests to "GET /ladder/connect-with-unit"
+    Then every response has status 500
+    And "api-server" received 0 requests
+    And the log of "gateway" contains "NumberFormatException"
+
   @slow
   Scenario Outline: A metadata response-timeout of <value> lifts the global one
     Given "api-server" answers 200 after 3s
@@ -51,9 +58,12 @@ Feature: The timeout ladder
 
   @trap @rule-timeout-order
   Scenario: A time limit above one response timeout still cuts the retries short
+    This route also sets cancel-running-future: false, which the gateway ignores: no third attempt follows.
+
     Given route "retries-cut" is configured with a time limit longer than its response timeout
     And "api-server" answers in turn: hang, hang, 200
     When I send 1 request to "GET /ladder/retries-cut"
+    And I wait 500ms
     Then the last response has status 504
     And the last request reached the upstream 2 times
     And breaker "retriesCutCB" last failed with "within 1000ms"

@@ -49,3 +49,19 @@ Feature: Two layers of breakers
     Then breaker "place-service" on "recommendation-service" has 5 failures among 10 calls in its window
     When I send 1 request to "GET /api/recommendations/1"
     Then the last response has JSON "places.cause" equal to "CallNotPermittedException"
+
+  @slow
+  Scenario: With both services hanging, an answer takes both limits, and the inner breakers wait 10s
+    Given "place-service" answers in turn: 5 x hang, 200
+    And "ai-service" answers in turn: 5 x hang, 200
+    When I send 5 requests at once to "GET /api/recommendations/1"
+    Then every response has status 200
+    And every response took between 4s and 5500ms
+    When I wait 6s
+    And I send 1 request to "GET /api/recommendations/1"
+    Then breaker "place-service" on "recommendation-service" is OPEN
+    And breaker "ai-service" on "recommendation-service" is OPEN
+    When I wait 4500ms
+    And I send 1 request to "GET /api/recommendations/1"
+    Then breaker "place-service" on "recommendation-service" is HALF_OPEN
+    And breaker "ai-service" on "recommendation-service" is HALF_OPEN
