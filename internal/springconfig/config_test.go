@@ -1,0 +1,109 @@
+package springconfig
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+// tryLoad reads a folder given as a txtar archive, or as the text of its application.yml.
+func tryLoad(files string, options Options) (*Config, error) {
+	if !strings.HasPrefix(files, "-- ") {
+		files = "-- application.yml --\n" + files
+	}
+	fsys := fstest.MapFS{}
+	for _, file := range txtar.Parse([]byte(files)).Files {
+		fsys[file.Name] = &fstest.MapFile{Data: file.Data}
+	}
+	if options.FS = fsys; options.Paths == nil {
+		options.Paths = []string{"."}
+	}
+	return Load(options)
+}
+
+func load(t testing.TB, files string, options Options) *Config {
+	t.Helper()
+	config, err := tryLoad(files, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return config
+}
+
+func equal[T any](t testing.TB, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s = %#v, want %#v", what, got, want)
+	}
+}
+
+func names(definitions []Definition) string {
+	var all []string
+	for _, d := range definitions {
+		all = append(all, d.Name)
+	}
+	return strings.Join(all, " ")
+}
+
+const gatewayYAML = `spring.cloud.gateway:
+  httpclient.response-timeout: 2s
+  default-filters: [SaveSession, "Retry=2"]
+  routes:
+    - id: ai
+      uri: ${AI_URL:lb://ai}
+      predicates: Path=/ai/**
+      filters:
+        - name: CircuitBreaker
+          args: {name: aiCB, fallbackUri: "forward:/f", statusCodes: [500, BAD_GATEWAY]}
+        - RewritePath=/ai/(?<rest>.*), /${rest}
+      metadata: {response-timeout: 1500}
+    - id: first
+      order: -1
+      uri: ${FIRST_URL}
+      predicates: [Path=/first]
+resilience4j.circuitbreaker:
+  configs.default: {minimumNumberOfCalls: 5}
+  instances.aiCB: {sliding_window_size: 5}
+`
+
+func TestLoadResolvesRoutesAndBreakers(t *testing.T) {
+	c := load(t, gatewayYAML, Options{})
+	equal(t, "flaws", c.Flaws, nil)
+	equal(t, "first route", c.Routes[0].ID, "first")
+	equal(t, "unset uri", c.Routes[0].URI, Setting[string]{Value: "${FIRST_URL}",
+		Origin: Origin{File: "application.yml", Line: 15, Doubt: "${FIRST_URL} is not set"}})
+	equal(t, "global timeout", c.Routes[0].ResponseTimeout.Value, 2*time.Second)
+
+	ai, _ := c.Route("ai")
+	equal(t, "filters", names(ai.Filters), "SaveSession CircuitBreaker Retry RewritePath")
+	equal(t, "a rewrite's group is known", ai.Filters[3].Known, true)
+	equal(t, "uri", ai.URI.Value, "lb://ai")
+	equal(t, "uri origin", ai.URI.Origin.String(), "application.yml:6, unless AI_URL is set")
+	guard := ai.Breakers[0]
+	equal(t, "status codes", guard.StatusCodes.Value, []int{500, 502})
+	total, attempts := ai.TimeForAttempts(guard)
+	equal(t, "attempts", attempts, 3)
+	equal(t, "time for attempts", total, 4500*time.Millisecond)
+	equal(t, "window", guard.Breaker.WindowSize.Value, 5)
+	equal(t, "minimum origin", guard.Breaker.MinimumCalls.Origin.String(), "application.yml:18, inherited from configs.default")
+	equal(t, "time limit", guard.Breaker.TimeLimit, Duration{Value: time.Second, Known: true})
+}
+
+func TestRawRoutesCanBeWrittenBack(t *testing.T) {
+	c := load(t, gatewayYAML, Options{})
+	raw := c.RawRoutes()
+	equal(t, "placeholder kept", raw[0][1].Value, "${AI_URL:lb://ai}")
+	var overlay strings.Builder
+	for _, property := range raw[0] {
+		overlay.WriteString(c.Prefix + ".routes[0]." + property.Key + ": '" + property.Value + "'\n")
+	}
+	again := load(t, gatewayYAML, Options{Overlays: []string{overlay.String()}})
+	equal(t, "routes after the list is replaced", len(again.Routes), 1)
+	equal(t, "filters", names(again.Routes[0].Filters), names(c.Routes[1].Filters))
+	equal(t, "status codes", again.Routes[0].Breakers[0].StatusCodes.Value, []int{500, 502})
+	equal(t, "timeout", again.Routes[0].ResponseTimeout.Value, 1500*time.Millisecond)
+}

@@ -1,0 +1,178 @@
+package springconfig
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Guard is a CircuitBreaker filter on a route.
+type Guard struct {
+	// Name is the route's id unless the filter gives one. Known is false if that can't be read.
+	Name  string
+	Known bool
+	// Fallback is the fallbackUri, or empty.
+	Fallback string
+	// StatusCodes are the upstream statuses that raise an exception inside the breaker.
+	StatusCodes        Setting[[]int]
+	ResumeWithoutError bool
+	// Shielded is set when another breaker lies inside this one, and may change what this one sees.
+	Shielded bool
+	// Position is the filter's index in Route.Filters.
+	Position int
+	Origin   Origin
+	// Breaker is shared by the guards of one name.
+	Breaker *Breaker
+
+	blocking bool
+}
+
+// RateLimiter is a RequestRateLimiter filter. Its rates are unknown when a bean sets them.
+type RateLimiter struct {
+	// ReplenishRate is in tokens a second.
+	ReplenishRate, BurstCapacity, RequestedTokens Setting[int]
+	// KeyResolver is an expression such as "#{@ipKeyResolver}", or empty.
+	KeyResolver string
+	Position    int
+	Origin      Origin
+}
+
+func (c *Config) bindFilters(route *Route, breakers map[string]*Breaker) {
+	for position, filter := range route.Filters {
+		c.checkShortcut(filter)
+		switch filter.Name {
+		case "CircuitBreaker":
+			guard := c.bindGuard(filter, route.ID)
+			if breakers[guard.Name] == nil {
+				breakers[guard.Name] = new(c.Breaker(guard.Name))
+			}
+			guard.Position, guard.Breaker = position, breakers[guard.Name]
+			if last := len(route.Breakers) - 1; last >= 0 {
+				route.Breakers[last].Shielded = true
+			}
+			route.Breakers = append(route.Breakers, guard)
+		case "Retry":
+			retry := c.bindRetry(filter)
+			if retry.Position = position; route.Retry == nil {
+				route.Retry = &retry
+			} else {
+				route.Retry.Known = false
+			}
+		case "RequestRateLimiter":
+			limiter := c.bindRateLimiter(filter)
+			if limiter.Position = position; route.RateLimiter == nil {
+				route.RateLimiter = &limiter
+			}
+		case "Hystrix":
+			if c.Release.train > 0 {
+				c.ignore(filter.node, "the Hystrix filter was removed in Spring Cloud 2020.0: it guards nothing, and the gateway refuses a route that names it",
+					"- name: CircuitBreaker\n  args:\n    name: myBreaker\n    fallbackUri: forward:/fallback")
+			}
+		default:
+			if id := relaxed(filter.Name); id == "circuitbreaker" {
+				c.reject(filter.node, "filter names are matched exactly, and none is called "+filter.Name, "# rename it to CircuitBreaker")
+			}
+		}
+	}
+}
+
+func (c *Config) bindGuard(filter Definition, routeID string) Guard {
+	nameKey, keys := "name", []string{"name", "fallbackUri", "statusCodes", "resumeWithoutError", "routeId"}
+	if c.MVC {
+		nameKey, keys = "id", []string{"id", "fallbackUri", "statusCodes", "fallbackPath", "resumeWithoutError"}
+	}
+	args := filter.args
+	name := args.child(nameKey)
+	guard := Guard{
+		Name:     cmp.Or(name.text(), routeID),
+		Known:    name.text() == "" || name.value.Known && !strings.HasPrefix(name.text(), "#{"),
+		Fallback: args.child("fallbackuri").text(),
+		Origin:   filter.Origin,
+		blocking: c.MVC,
+	}
+	if path := args.child("fallbackpath").text(); c.MVC && path != "" {
+		guard.Fallback = "forward:" + path
+	}
+	resume, _ := c.bind(args.child("resumewithouterror"), field{key: "resumeWithoutError", kind: flagKind})
+	guard.ResumeWithoutError = resume.Value.flag
+	guard.StatusCodes = c.bindStatusCodes(args.child("statuscodes"))
+	c.ignoreStrays(args, keys, func(stray *node) string {
+		for _, m := range Modules() {
+			if f, ok := findField(m, stray.id); ok {
+				return fmt.Sprintf("# move it to resilience4j.%s.instances.<name>.%s", m, f.key)
+			}
+		}
+		return "# the filter takes " + strings.Join(keys[:4], ", ")
+	})
+	return guard
+}
+
+func (c *Config) bindStatusCodes(n *node) Setting[[]int] {
+	if n == nil {
+		return byDefault([]int(nil))
+	}
+	list := c.bindList(n)
+	codes := withValue(list, []int(nil))
+	if !list.Known {
+		return codes
+	}
+	for _, text := range list.Value.list {
+		switch code, standard, ok := parseStatus(text); {
+		case strings.HasPrefix(text, "#{"):
+			return codes.doubted("an expression is evaluated at start-up")
+		case !ok:
+			c.reject(n, "statusCodes takes numbers and names such as BAD_GATEWAY, but no ranges or series", n.line("500,502,503,504"))
+			return codes.doubted("invalid")
+		case !standard && !c.MVC:
+			c.ignore(n, fmt.Sprintf("%d is no standard status, so statusCodes drops it and it counts as a success", code), fmt.Sprintf("# remove %d", code))
+		case !slices.Contains(codes.Value, code):
+			codes.Value = append(codes.Value, code)
+		}
+	}
+	return codes
+}
+
+// checkShortcut finds shortcuts that are written as if their values had names or could go on.
+func (c *Config) checkShortcut(filter Definition) {
+	fields := shortcutFields[filter.Name]
+	if !filter.Shortcut || fields == nil || c.MVC {
+		return
+	}
+	named := slices.ContainsFunc(filter.Values(), func(text string) bool { return strings.Contains(text, "=") })
+	if filter.Name != "CircuitBreaker" || !named && len(filter.Args) < 2 {
+		return
+	}
+	name, fallback := filter.Args[0].Value, "forward:/fallback"
+	for _, text := range filter.Values() {
+		if rest, ok := strings.CutPrefix(text, "name="); ok {
+			name = rest
+		} else if _, path, ok := strings.Cut(text, "/"); ok && !strings.ContainsAny(path, "@?") && !filter.Origin.Secret {
+			fallback = "forward:/" + path
+		}
+	}
+	message := "the shortcut takes only the breaker's name, so the rest is dropped and the route has no fallback"
+	if strings.Contains(filter.Args[0].Value, "=") {
+		message = fmt.Sprintf("a shortcut has no named values, so this breaker is called %q and has no fallback", filter.Args[0].Value)
+	}
+	c.ignore(filter.node, message, fmt.Sprintf("- name: CircuitBreaker\n  args:\n    name: %s\n    fallbackUri: %s", name, fallback))
+}
+
+func (c *Config) bindRateLimiter(filter Definition) RateLimiter {
+	rates := filter.args.child("redisratelimiter")
+	read := func(key string, fallback Setting[int]) Setting[int] {
+		if setting, ok := c.bind(rates.at(key), field{key: key, kind: intKind}); ok {
+			return withValue(setting, int(setting.Value.number))
+		}
+		return fallback
+	}
+	fromBean := byDefault(0).doubted("a bean sets the rate")
+	limiter := RateLimiter{
+		ReplenishRate:   read("replenishRate", fromBean),
+		BurstCapacity:   read("burstCapacity", fromBean),
+		RequestedTokens: read("requestedTokens", byDefault(1)),
+		KeyResolver:     filter.args.child("keyresolver").text(),
+		Origin:          filter.Origin,
+	}
+	return limiter
+}

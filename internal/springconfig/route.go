@@ -1,0 +1,232 @@
+package springconfig
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Route is a gateway route with all that applies to it.
+type Route struct {
+	// ID is such as "routes[2]" for an Unnamed route, whose id the gateway makes up.
+	ID      string
+	Unnamed bool
+	// Index is the route's position in RawRoutes.
+	Index  int
+	Order  int
+	URI    Setting[string]
+	Origin Origin
+	// Filters are outermost first, with the default filters among them.
+	Predicates, Filters []Definition
+	// ResponseTimeout and ConnectTimeout come from the route's metadata or else from the HTTP client.
+	// Zero means that none is set.
+	ResponseTimeout, ConnectTimeout Duration
+	// Breakers are outermost first.
+	Breakers []Guard
+	// Retry and RateLimiter are the outermost of their kind, or nil.
+	Retry       *Retry
+	RateLimiter *RateLimiter
+}
+
+// NettyConnectTimeout applies when no connect timeout is set.
+const NettyConnectTimeout = 30 * time.Second
+
+// Outcomes lists the exceptions that calls on a route can raise inside one of its guards.
+func (r Route) Outcomes(g Guard) []Outcome {
+	var outcomes []Outcome
+	add := func(outcome Outcome, possible bool) {
+		if possible {
+			outcomes = append(outcomes, outcome)
+		}
+	}
+	limit := g.Breaker.TimeLimit
+	outlasts := func(timeout time.Duration) bool { return !limit.Known || limit.Value == 0 || timeout <= limit.Value }
+	add(ListedStatus, len(g.StatusCodes.Value) > 0)
+	add(TimeLimiterFired, !limit.Known || limit.Value > 0)
+	add(ResponseTimedOut, r.ResponseTimeout.Value > 0 && outlasts(r.ResponseTimeout.Value))
+	add(Refused, r.Proxies())
+	add(ConnectTimedOut, r.Proxies() && outlasts(cmp.Or(r.ConnectTimeout.Value, NettyConnectTimeout)))
+	add(Reset, r.Proxies())
+	add(Closed, r.Proxies())
+	add(NoInstance, strings.HasPrefix(r.URI.Value, "lb:"))
+	add(BulkheadFull, g.Breaker.MaxConcurrentCalls.Value > 0)
+	return outcomes
+}
+
+// Proxies reports whether the route calls another server.
+func (r Route) Proxies() bool {
+	return !strings.HasPrefix(r.URI.Value, "forward:") && !strings.HasPrefix(r.URI.Value, "no:")
+}
+
+func (c *Config) routeNodes() []*node {
+	gateway := c.root.at(c.Prefix)
+	routes := gateway.child("routes").items()
+	if c.MVC {
+		routes = append(routes, gateway.child("routesmap").all()...)
+	}
+	return routes
+}
+
+func (c *Config) bindRoutes() error {
+	gateway := c.root.at(c.Prefix)
+	c.bindClientTimeouts(gateway)
+	if list := gateway.child("routes"); list != nil && list.value == nil && !list.isList() {
+		c.ignore(list, "routes is not a list, so the gateway has no routes", `# start each route with "- id:"`)
+	} else {
+		c.items(list)
+	}
+	var defaults []Definition
+	if !c.MVC {
+		defaults = c.bindDefinitions(gateway.child("defaultfilters"))
+	}
+	for i := range defaults {
+		defaults[i].Default = true
+	}
+	nodes := c.routeNodes()
+	if len(nodes)*len(defaults) > maxFilters {
+		return fmt.Errorf("%s: %d default filters on %d routes are past the limit of %d filters", defaults[0].Origin.Place(), len(defaults), len(nodes), maxFilters)
+	}
+	// Default filters are checked even when every route comes from elsewhere.
+	breakers := map[string]*Breaker{}
+	c.bindFilters(&Route{Filters: defaults}, breakers)
+	for i, n := range nodes {
+		if n.value != nil {
+			c.Unknowns = append(c.Unknowns, Unknown{"a route written as one line of text", n.origin})
+			continue
+		}
+		route := c.bindRoute(i, n, defaults)
+		c.bindFilters(&route, breakers)
+		c.Routes = append(c.Routes, route)
+	}
+	slices.SortStableFunc(c.Routes, func(a, b Route) int { return cmp.Compare(a.Order, b.Order) })
+	for i, route := range slices.Backward(c.Routes) {
+		c.routeIndex[route.ID] = i
+	}
+	return nil
+}
+
+func (c *Config) bindClientTimeouts(gateway *node) {
+	response, connect := gateway.at("httpclient.response-timeout"), gateway.at("httpclient.connect-timeout")
+	connectField := field{key: "connect-timeout", kind: intKind}
+	if c.MVC {
+		// The WebMVC gateway uses Boot's own HTTP client, whose keys moved in Boot 4.
+		client := c.root.at("spring.http.client")
+		if clients := c.root.at("spring.http.clients"); clients != nil && c.Release.train >= train2025_1 {
+			client = clients
+		}
+		response, connect, connectField.kind = client.at("read-timeout"), client.at("connect-timeout"), durationKind
+	}
+	c.ResponseTimeout = byDefault(time.Duration(0)).doubted(c.remoteDoubt())
+	c.ConnectTimeout = c.ResponseTimeout
+	if setting, ok := c.bind(response, field{key: "response-timeout", kind: durationKind, least: math.Inf(-1), plausible: shortestLikelyTimeout}); ok {
+		c.ResponseTimeout = withValue(setting, max(setting.Value.duration, 0))
+	}
+	if setting, ok := c.bind(connect, connectField); ok {
+		c.ConnectTimeout = withValue(setting, setting.Value.duration+time.Duration(setting.Value.number)*time.Millisecond)
+	}
+}
+
+var routeKeys = []string{"id", "uri", "predicates", "filters", "metadata", "order", "enabled"}
+
+func (c *Config) bindRoute(index int, n *node, defaults []Definition) Route {
+	route := Route{ID: n.child("id").text(), Index: index, Origin: n.origin}
+	if route.ID == "" && !n.isIndex() {
+		route.ID = n.name()
+	} else if route.ID == "" {
+		route.ID, route.Unnamed = fmt.Sprintf("routes[%d]", index), true
+	}
+	if uri := n.child("uri"); uri.text() != "" {
+		route.URI = withValue(uri.value.Setting, uri.text())
+	} else {
+		route.URI.Origin = Origin{File: n.origin.File, Line: n.origin.Line, Doubt: "missing"}
+		c.reject(n, "route "+route.ID+" has no uri", "uri: lb://service-name")
+	}
+	if order, ok := c.bind(n.child("order"), field{key: "order", kind: intKind, least: math.MinInt32}); ok {
+		route.Order = int(order.Value.number)
+	}
+	route.Predicates = c.bindDefinitions(n.child("predicates"))
+	for _, predicate := range route.Predicates {
+		if predicate.Shortcut && predicate.Known && !strings.Contains(predicate.node.text(), "=") {
+			c.reject(predicate.node, "a predicate must have the form Name=value", "# write it as an entry of a list, such as\n- Path=/a/**,/b/**")
+		}
+	}
+	if len(n.child("predicates").all()) == 0 && len(route.Predicates) == 0 {
+		c.reject(n, "route "+route.ID+" has no predicates", "predicates:\n  - Path=/**")
+	}
+	route.Filters = interleave(defaults, c.bindDefinitions(n.child("filters")))
+	route.ResponseTimeout, route.ConnectTimeout = c.ResponseTimeout, c.ConnectTimeout
+	if !c.MVC {
+		c.bindMetadata(&route, n.child("metadata"))
+	}
+	c.ignoreStrays(n, routeKeys, func(stray *node) string {
+		if stray.id == "responsetimeout" || stray.id == "connecttimeout" {
+			return `# indent it under "metadata:", in milliseconds`
+		}
+		return "# a route takes " + strings.Join(routeKeys[:6], ", ")
+	})
+	return route
+}
+
+// bindMetadata reads a route's own timeouts. Metadata is a plain map, so their spelling isn't relaxed
+// and their values aren't durations.
+func (c *Config) bindMetadata(route *Route, metadata *node) {
+	for key, timeout := range map[string]*Duration{"response-timeout": &route.ResponseTimeout, "connect-timeout": &route.ConnectTimeout} {
+		n := metadata.at(key)
+		if n.text() == "" {
+			continue
+		}
+		if !slices.Contains(n.names, key) {
+			c.ignore(n, fmt.Sprintf("metadata keys must be spelt exactly, so %s sets no timeout", n.spelling), "# rename it to "+key)
+			continue
+		}
+		milliseconds, err := strconv.ParseInt(n.value.Value, 10, 64)
+		if number, ok := parseFloat(n.text()); ok && n.value.number {
+			milliseconds, err = int64(clamp(number*1e6)/time.Millisecond), nil
+		}
+		own := withValue(n.value.Setting, max(clamp(float64(milliseconds)*1e6), 0))
+		switch {
+		case !own.Known:
+		case err != nil:
+			c.notMilliseconds(n, key, *timeout)
+			if key == "response-timeout" {
+				continue
+			}
+			own = own.doubted("invalid")
+		case milliseconds == 0 && key == "response-timeout":
+			c.flaw(Flaw{Kind: NotMilliseconds, Origin: n.origin, Fix: n.line("-1"),
+				Message: "a response-timeout of 0 doesn't switch the timeout off: it ends every call at once"})
+			own = own.doubted("zero ends every call")
+		case own.Value > 0 && own.Value < shortestLikelyTimeout && key == "response-timeout":
+			c.flaw(Flaw{Kind: Unitless, Origin: n.origin, Fix: n.line(fmt.Sprint(milliseconds * 1000)),
+				Message: fmt.Sprintf("%s in metadata is in milliseconds, so %s means %s, not %[2]s seconds", key, n.text(), FormatDuration(own.Value))})
+		}
+		*timeout = own
+	}
+}
+
+func (c *Config) notMilliseconds(n *node, key string, global Duration) {
+	meant, ok := parseDuration(n.text())
+	if d, err := time.ParseDuration(n.text()); !ok && err == nil {
+		meant, ok = d, true
+	}
+	if !ok || n.value.Origin.Secret {
+		meant = 5 * time.Second
+	}
+	effect := "it is dropped without a word, and the route has no response timeout"
+	switch {
+	case key == "connect-timeout":
+		effect = "every request on the route fails with a NumberFormatException"
+	case global.Value > 0:
+		effect = "it is dropped without a word, and the global " + FormatDuration(global.Value) + " applies"
+	case !global.Known:
+		effect = "it is dropped without a word"
+	}
+	c.flaw(Flaw{
+		Kind: NotMilliseconds, Origin: n.origin, Fix: n.line(fmt.Sprint(meant.Milliseconds())),
+		Message: fmt.Sprintf("%s in metadata must be whole milliseconds, not %s: %s", key, n.quoted(), effect),
+	})
+}

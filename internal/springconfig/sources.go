@@ -1,0 +1,291 @@
+package springconfig
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Where Spring looks for config in a folder, and in which files, from weakest to strongest.
+var (
+	configFolders = []string{"src/main/resources", "src/main/resources/config", ".", "config"}
+	configNames   = []string{"bootstrap", "application"}
+	extensions    = []string{".yaml", ".yml", ".properties"}
+)
+
+// sourceReader finds the documents that are in force.
+type sourceReader struct {
+	disk
+	config  *Config
+	options Options
+	tokens  map[string]string
+
+	parsed map[string][]*node
+	// overrides are the sources that beat every file.
+	overrides []*node
+	// profilesKnown is false during the first pass, which only reads what chooses the profiles.
+	profilesKnown bool
+	documents     []*node
+	taken         map[string]bool
+	remote        []Unknown
+	inactive      map[string]bool
+}
+
+// read returns the documents from weakest to strongest.
+func (r *sourceReader) read() ([]*node, error) {
+	r.parsed = map[string][]*node{}
+	files, err := r.baseFiles()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.readOverrides(); err != nil {
+		return nil, err
+	}
+	if err := r.collect(files); err != nil {
+		return nil, err
+	}
+	if err := r.chooseProfiles(); err != nil {
+		return nil, err
+	}
+	r.profilesKnown = true
+	if err := r.collect(files); err != nil {
+		return nil, err
+	}
+	r.config.InactiveProfiles = slices.DeleteFunc(slices.Sorted(maps.Keys(r.inactive)), r.isActive)
+	return r.documents, nil
+}
+
+// baseFiles gives a group of files for each path. A group's profile files beat all of its other files.
+func (r *sourceReader) baseFiles() ([][]string, error) {
+	paths := slices.Clone(r.options.Paths)
+	// A shell lists application-prod.yml before application.yml, though it is the stronger one.
+	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(profileRank(a), profileRank(b)) })
+	var groups [][]string
+	for _, path := range paths {
+		if !r.isDir(path) {
+			groups = append(groups, []string{path})
+			continue
+		}
+		found := false
+		for folders := range slices.Chunk(configFolders, 2) {
+			for _, name := range configNames {
+				var group []string
+				for _, folder := range folders {
+					for _, extension := range extensions {
+						group = append(group, filepath.Join(path, folder, name+extension))
+					}
+				}
+				found = found || slices.ContainsFunc(group, func(file string) bool { return r.exists(file) || len(r.profilesOf(file)) > 0 })
+				groups = append(groups, group)
+			}
+		}
+		if !found {
+			return nil, fmt.Errorf("%s: no application.yml, .yaml or .properties here, in config or in src/main/resources; name the files, or one application's folder", path)
+		}
+	}
+	return groups, nil
+}
+
+func profileRank(path string) int {
+	if strings.HasPrefix(filepath.Base(path), "application-") {
+		return 1
+	}
+	return 0
+}
+
+// profilesOf lists the profiles that have a file beside a base file.
+func (r *sourceReader) profilesOf(file string) []string {
+	var profiles []string
+	extension := filepath.Ext(file)
+	stem := strings.TrimSuffix(filepath.Base(file), extension)
+	if !slices.Contains(configNames, stem) {
+		return nil
+	}
+	for _, entry := range r.list(filepath.Dir(file)) {
+		if rest, ok := strings.CutPrefix(entry.Name(), stem+"-"); ok && slices.Contains(extensions, filepath.Ext(rest)) {
+			profiles = append(profiles, strings.TrimSuffix(rest, filepath.Ext(rest)))
+		}
+	}
+	return profiles
+}
+
+func (r *sourceReader) collect(groups [][]string) error {
+	r.documents, r.remote, r.taken, r.inactive = nil, nil, map[string]bool{}, map[string]bool{}
+	r.config.Files = nil
+	for _, group := range groups {
+		if err := r.takeGroup(group); err != nil {
+			return err
+		}
+	}
+	for _, document := range r.overrides {
+		if err := r.takeDocument(document, "."); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *sourceReader) takeGroup(group []string) error {
+	for _, file := range group {
+		// A file on its own was asked for by name, and must exist.
+		if len(group) == 1 || r.exists(file) {
+			if err := r.takeFile(file); err != nil {
+				return err
+			}
+		}
+		for _, profile := range r.profilesOf(file) {
+			r.inactive[profile] = true
+		}
+	}
+	for _, profile := range r.activeProfiles() {
+		for _, file := range group {
+			stem := strings.TrimSuffix(file, filepath.Ext(file))
+			for _, extension := range extensions {
+				if variant := stem + "-" + profile + extension; r.exists(variant) {
+					if err := r.takeFile(variant); err != nil {
+						return err
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (r *sourceReader) takeFile(file string) error {
+	identity := r.identity(file)
+	if r.taken[identity] {
+		return nil
+	}
+	if r.taken[identity] = true; len(r.taken) > maxFiles {
+		return fmt.Errorf("%s: past the limit of %d config files", file, maxFiles)
+	}
+	text, err := r.text(file)
+	if err != nil {
+		return err
+	}
+	r.config.Files = append(r.config.Files, File{Name: file, Text: text})
+	documents, ok := r.parsed[identity]
+	if !ok {
+		parse := parseYAML
+		if strings.EqualFold(filepath.Ext(file), ".properties") {
+			parse = parseProperties
+		}
+		if documents, err = parse(file, text); err != nil {
+			return err
+		}
+		r.parsed[identity] = documents
+	}
+	for _, document := range documents {
+		if err := r.takeDocument(document, filepath.Dir(file)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *sourceReader) takeDocument(document *node, dir string) error {
+	if active, err := r.activates(document); err != nil || !active {
+		return err
+	}
+	r.documents = append(r.documents, document)
+	imports, err := r.resolvedList(document.at("spring.config.import"))
+	if err != nil {
+		return err
+	}
+	for _, location := range imports {
+		if err := r.takeImport(location, dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeImport reads an imported file, which beats the document that names it.
+func (r *sourceReader) takeImport(location Setting[string], dir string) error {
+	target, optional := strings.CutPrefix(location.Value, "optional:")
+	scheme, file, hasScheme := strings.Cut(target, ":")
+	if !hasScheme {
+		file = target
+	}
+	origin := Origin{File: location.Origin.File, Line: location.Origin.Line}
+	switch {
+	case scheme == "configserver":
+		r.remote = append(r.remote, Unknown{configServer, origin})
+		return nil
+	case !location.Known:
+		r.remote = append(r.remote, Unknown{"an import with an unset placeholder", origin})
+		return nil
+	case scheme == "vault" || scheme == "configtree" || scheme == "aws-secretsmanager":
+		// These hold secrets, and what they hold shows up as unset placeholders.
+		return nil
+	case hasScheme && scheme != "file" && scheme != "classpath":
+		r.remote = append(r.remote, Unknown{"config imported from " + scheme, origin})
+		return nil
+	}
+	candidates := []string{filepath.Join(dir, file)}
+	if scheme == "file" && filepath.IsAbs(file) {
+		candidates = []string{file}
+	} else if module, ok := strings.CutSuffix(filepath.ToSlash(dir), "src/main/resources"); ok && scheme == "file" {
+		candidates = append(candidates, filepath.Join(module, file))
+	}
+	for _, candidate := range candidates {
+		if info, err := r.stat(candidate); err == nil && info.Mode().IsRegular() && slices.Contains(extensions, filepath.Ext(candidate)) {
+			return r.takeGroup([]string{candidate})
+		}
+	}
+	if !optional {
+		r.remote = append(r.remote, Unknown{"an imported file that isn't here", origin})
+	}
+	return nil
+}
+
+// resolvedList reads a list with the placeholders that the documents taken so far can fill in.
+func (r *sourceReader) resolvedList(list *node) ([]Setting[string], error) {
+	if list == nil {
+		return nil, nil
+	}
+	// A scratch resolver keeps no results, since later documents may still change them.
+	resolver := newResolver(slices.Concat(r.documents, r.overrides), r.options.Env, r.tokens)
+	resolver.scratch = map[*value]*value{}
+	entries := append([]*node{list}, list.children...)
+	var items []Setting[string]
+	for _, entry := range entries {
+		if entry.value == nil {
+			continue
+		}
+		resolved, err := resolver.resolve(entry)
+		if err != nil {
+			return nil, err
+		}
+		for _, item := range splitCommas(resolved.Value) {
+			items = append(items, withValue(resolved, item))
+		}
+	}
+	return items, nil
+}
+
+func (r *sourceReader) readOverrides() error {
+	properties := &node{}
+	for _, key := range slices.Sorted(maps.Keys(r.options.Properties)) {
+		if err := properties.set(key, r.options.Properties[key], Origin{File: "properties"}); err != nil {
+			return err
+		}
+	}
+	r.overrides = []*node{parseEnvironment(r.options.Env), properties}
+	for i, text := range r.options.Overlays {
+		name := "overlay"
+		if len(r.options.Overlays) > 1 {
+			name = fmt.Sprintf("overlay %d", i+1)
+		}
+		documents, err := parseYAML(name, text)
+		if err != nil {
+			return err
+		}
+		r.overrides = append(r.overrides, documents...)
+	}
+	return nil
+}
