@@ -1,0 +1,113 @@
+// Package probe works out, from a gateway's config alone, which route takes a request and
+// which request reaches a route.
+package probe
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/breakertest/breakertest/internal/springconfig"
+)
+
+// Request is what route predicates look at. Path is escaped and may have a query, and the
+// host is in Header.
+type Request struct {
+	Method, Path string
+	Header       http.Header
+}
+
+func (r Request) String() string { return r.Method + " " + r.Path }
+
+// Match names the route that takes a request, or "" if none in the config does. The answer
+// is not known if it hangs on a predicate that only the running gateway can evaluate.
+func Match(config *springconfig.Config, request Request) (routeID string, known bool) {
+	for _, route := range config.Routes {
+		switch fit, _ := readPredicates(config, route).test(request); fit {
+		case yes:
+			return route.ID, true
+		case maybe:
+			return "", false
+		}
+	}
+	return "", true
+}
+
+// Derive finds a request that the route takes and no earlier route does. It is a GET if it can be.
+func Derive(config *springconfig.Config, routeID string) (Request, error) {
+	return derive(config, routeID, []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"})
+}
+
+// DeriveMethod is Derive for one method.
+func DeriveMethod(config *springconfig.Config, routeID, method string) (Request, error) {
+	return derive(config, routeID, []string{method})
+}
+
+func derive(config *springconfig.Config, routeID string, methods []string) (Request, error) {
+	position := slices.IndexFunc(config.Routes, func(r springconfig.Route) bool { return r.ID == routeID })
+	if position < 0 {
+		return Request{}, fmt.Errorf("the config has no route %q", routeID)
+	}
+	routes := make([]predicates, position+1)
+	for i := range routes {
+		routes[i] = readPredicates(config, config.Routes[i])
+	}
+	own := routes[position]
+
+	var unmet, shadowed error
+	for request := range own.candidates(methods) {
+		if fit, decider := own.test(request); fit != yes {
+			if unmet == nil || fit == maybe {
+				unmet = decider.obstacle(fit)
+			}
+			continue
+		}
+		err := takenEarlier(config, routes[:position], request)
+		if err == nil {
+			return request, nil
+		}
+		if shadowed == nil {
+			shadowed = err
+		}
+	}
+	if shadowed != nil {
+		return Request{}, shadowed
+	}
+	return Request{}, unmet
+}
+
+func takenEarlier(config *springconfig.Config, earlier []predicates, request Request) error {
+	for i, route := range earlier {
+		switch fit, decider := route.test(request); fit {
+		case yes:
+			return fmt.Errorf("the earlier route %q takes its requests, such as %s", config.Routes[i].ID, request)
+		case maybe:
+			return fmt.Errorf("the earlier route %q may take its requests, depending on a %s predicate (%s)",
+				config.Routes[i].ID, decider.Name, decider.Origin.Place())
+		}
+	}
+	return nil
+}
+
+// Pace is a gap between requests at which the route's rate limiters never refuse one. It is
+// zero if there are none, or if their rates are not in the config.
+func Pace(route springconfig.Route) time.Duration {
+	limiter := route.RateLimiter
+	if limiter == nil {
+		return 0
+	}
+	rate, burst, cost := limiter.ReplenishRate.Value, limiter.BurstCapacity.Value, limiter.RequestedTokens.Value
+	if retry := route.Retry; retry != nil && retry.Position < limiter.Position {
+		cost *= retry.Retries.Value + 1
+	}
+	if rate <= 0 || burst <= 0 || cost <= 0 {
+		return 0
+	}
+	// The bucket is refilled on whole seconds, and never above its capacity.
+	gap := time.Duration((cost+rate-1)/rate) * time.Second
+	if perSecond := min(rate, burst) / cost; perSecond > 0 {
+		gap = time.Second / time.Duration(perSecond)
+	}
+	return (gap + min(gap/5, time.Second) + time.Millisecond - 1).Truncate(time.Millisecond)
+}
