@@ -1,0 +1,120 @@
+// Scatter draws each request at the time it was due, as high as its latency.
+class Scatter extends Plot {
+  constructor(chart, axis) {
+    super("latency", chart, axis, element("b", "", "Latency"), "log scale");
+    this.hidden = new Set();
+    this.drawn = [];
+    const values = [...chart.points.map((point) => point.latency), ...chart.limits.map((limit) => limit.value)];
+    this.low = Math.max(values.reduce((a, b) => Math.min(a, b)), 0.01) / 1.5;
+    this.high = Math.max(values.reduce((a, b) => Math.max(a, b)) * 2, this.low * 10);
+  }
+
+  data() {
+    return [[0, this.axis.width], [this.low, this.high]];
+  }
+
+  options() {
+    this.looks = this.chart.outcomes.map((outcome) => look(outcome.colour));
+    return {
+      height: this.chart.points.length > 200 ? 300 : 220,
+      scale: { distr: 3, range: () => [this.low, this.high] },
+      splits: () => roundLatencies(this.low, this.high, 9),
+      label: duration,
+      series: [{ paths: () => null, points: { show: false } }],
+      draw: (ctx, u) => {
+        this.drawPoints(ctx, u);
+        this.drawLimits(ctx, u);
+      },
+    };
+  }
+
+  drawPoints(ctx, u) {
+    const { axis, chart } = this;
+    this.drawn = chart.points
+      .filter((point) => !this.hidden.has(point.outcome))
+      .map((point) => ({ point, x: axis.pixel(point.due), y: u.valToPos(Math.max(point.latency, this.low), "y") }))
+      .filter(({ x }) => x >= -1 && x <= axis.width + 1);
+    const counts = chart.outcomes.map(() => 0);
+    for (const { point } of this.drawn) counts[point.outcome]++;
+    // Rare outcomes are drawn last and larger, so that a crowd cannot hide them.
+    for (const { point, x, y } of this.drawn.toSorted((a, b) => counts[b.point.outcome] - counts[a.point.outcome])) {
+      const { colour, corners } = this.looks[point.outcome];
+      const count = counts[point.outcome];
+      const size = count <= 30 ? 10 : count <= 300 ? 7 : count <= 2000 ? 5 : 4;
+      ctx.fillStyle = colour;
+      if (count <= 60) {
+        ctx.globalAlpha = 0.3;
+        ctx.fillRect(x, y - 0.75, axis.pixel(point.due + point.latency) - x, 1.5);
+      }
+      ctx.globalAlpha = count <= 60 ? 1 : Math.min(0.55 + Math.log10(point.weight) / 4, 1);
+      ctx.beginPath();
+      for (const [dx, dy] of corners) ctx.lineTo(x + dx * size, y + dy * size);
+      ctx.fill();
+    }
+    ctx.globalAlpha = 1;
+  }
+
+  drawLimits(ctx, u) {
+    const { axis, colours } = this;
+    ctx.font = `11px ${this.font}`;
+    ctx.textAlign = "right";
+    ctx.textBaseline = "bottom";
+    let right, lastY = Infinity;
+    for (const limit of this.chart.limits.toSorted((a, b) => a.value - b.value)) {
+      const y = Math.round(u.valToPos(limit.value, "y")) + 0.5;
+      const colour = limit.asserted ? colours.ink : colours.quiet;
+      ctx.strokeStyle = colour;
+      ctx.lineWidth = 1;
+      ctx.setLineDash(limit.asserted ? [2, 3] : [7, 4]);
+      ctx.beginPath();
+      ctx.moveTo(0, y);
+      ctx.lineTo(axis.width, y);
+      ctx.stroke();
+
+      // Labels of lines that lie close together stand side by side.
+      if (lastY - y > 14) right = axis.width - 6;
+      const value = duration(limit.value);
+      const text = `${limit.asserted ? "asserted: " : ""}${limit.label}${limit.label.includes(value) ? "" : ` ${value}`}`;
+      const width = ctx.measureText(text).width, baseline = Math.max(y - 2, 13);
+      ctx.fillStyle = faded(colours.card, 0.8);
+      ctx.fillRect(right - width - 3, baseline - 13, width + 6, 13);
+      ctx.fillStyle = colour;
+      ctx.fillText(text, right, baseline);
+      right -= width + 16;
+      lastY = y;
+    }
+  }
+
+  nearest(x, y) {
+    let best, least = 16;
+    for (const mark of this.drawn) {
+      const distance = Math.hypot(mark.x - x, mark.y - y);
+      if (distance < least) [best, least] = [mark, distance];
+    }
+    return best;
+  }
+
+  describe(point) {
+    const outcome = this.chart.outcomes[point.outcome], traffic = this.chart.traffic[point.traffic];
+    const lines = [
+      element("div", "", element("i", `mark ${outcome.colour}`), element("b", "", duration(point.latency)), ` ${outcome.label}`),
+      element("div", "", traffic.targets[point.seq % traffic.of] ?? ""),
+      element("div", "quiet", `request ${number(point.seq + 1)} of step ${traffic.step}, due at ${moment(point.due)}`),
+    ];
+    if (point.attempts > 0) lines.push(element("div", "quiet", `reached the upstream ${point.attempts === 1 ? "once" : `${point.attempts} times`}`));
+    if (point.weight > 1) lines.push(element("div", "quiet", `the slowest of ${number(point.weight)} like it at this spot`));
+    if (point.excerpt) lines.push(element("code", "", point.excerpt));
+    return lines;
+  }
+}
+
+// roundLatencies are about `most` labels for a log scale.
+function roundLatencies(low, high, most) {
+  const decades = Math.log10(high / low);
+  const factors = decades * 3 <= most ? [1, 2, 5] : decades * 2 <= most ? [1, 3] : [1];
+  const values = [];
+  for (let power = Math.floor(Math.log10(low)); 10 ** power <= high; power++) {
+    values.push(...factors.map((factor) => factor * 10 ** power));
+  }
+  return values.filter((value) => value >= low && value <= high);
+}

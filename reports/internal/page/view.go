@@ -1,0 +1,173 @@
+package page
+
+import (
+	"cmp"
+	"fmt"
+	"html/template"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/breakertest/breakertest/reports/internal/story"
+	"github.com/breakertest/breakertest/reports/internal/words"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+type view struct {
+	*story.Story
+	Counts   []verdictCount
+	Failures []*scenario
+	Features []*feature
+	Tags     []string
+	Versions []story.Fact
+
+	Policy, Licence string
+	Script          template.JS
+	Style           template.CSS
+}
+
+type verdictCount struct {
+	Verdict record.Verdict
+	Count   int
+}
+
+type feature struct {
+	Name, File string
+	Scenarios  []*scenario
+}
+
+type scenario struct {
+	*story.Scenario
+	Anchor string
+	Open   bool
+	// Excerpts are the ends of the logs, by application.
+	Excerpts []story.Fact
+}
+
+const (
+	logsPerPage = 600 << 10
+	longestLog  = 64 << 10
+	mostOpen    = 3
+)
+
+func newView(s *story.Story) *view {
+	v := &view{Story: s, Versions: versions(s)}
+	for _, verdict := range []record.Verdict{record.Failed, record.Inconclusive, record.Skipped, record.Passed} {
+		if count := s.Count(verdict); count > 0 {
+			v.Counts = append(v.Counts, verdictCount{verdict, count})
+		}
+	}
+	logs := 0
+	for _, told := range s.Scenarios {
+		logs += len(told.Logs)
+	}
+	shown := map[*story.Scenario]*scenario{}
+	for i, told := range s.Scenarios {
+		sc := &scenario{Scenario: told, Anchor: fmt.Sprintf("s%d", i+1)}
+		for _, app := range slices.Sorted(maps.Keys(told.Logs)) {
+			sc.Excerpts = append(sc.Excerpts, story.Fact{Label: app, Text: words.End(told.Logs[app], min(longestLog, logsPerPage/logs))})
+		}
+		shown[told] = sc
+		if last := len(v.Features) - 1; last < 0 || v.Features[last].File != told.File || v.Features[last].Name != told.Feature {
+			v.Features = append(v.Features, &feature{Name: told.Feature, File: told.File})
+		}
+		current := v.Features[len(v.Features)-1]
+		current.Scenarios = append(current.Scenarios, sc)
+		v.Tags = append(v.Tags, told.Tags...)
+	}
+	slices.Sort(v.Tags)
+	v.Tags = slices.Compact(v.Tags)
+	for _, told := range s.Troubles() {
+		v.Failures = append(v.Failures, shown[told])
+	}
+	for _, told := range firstToSee(s) {
+		shown[told].Open = true
+	}
+	// What is open comes first, so that the picture is near the verdict.
+	closed := func(f *feature) int {
+		if slices.ContainsFunc(f.Scenarios, func(sc *scenario) bool { return sc.Open }) {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(v.Features, func(a, b *feature) int { return closed(a) - closed(b) })
+	return v
+}
+
+// firstToSee is what the page opens with: the first failures, or else the scenario with most to show.
+func firstToSee(s *story.Story) []*story.Scenario {
+	if troubles := s.Troubles(); len(troubles) > 0 {
+		return troubles[:min(len(troubles), mostOpen)]
+	}
+	if len(s.Scenarios) <= mostOpen {
+		return s.Scenarios
+	}
+	interest := func(s *story.Scenario) int64 { return s.Requests * int64(1+len(s.Changes())) }
+	return []*story.Scenario{slices.MaxFunc(s.Scenarios, func(a, b *story.Scenario) int { return cmp.Compare(interest(a), interest(b)) })}
+}
+
+func versions(s *story.Story) []story.Fact {
+	seen := map[string][]string{}
+	for _, told := range s.Scenarios {
+		for name, version := range told.Setup.Versions {
+			if !slices.Contains(seen[name], version) {
+				seen[name] = append(seen[name], version)
+			}
+		}
+	}
+	var facts []story.Fact
+	for _, name := range slices.Sorted(maps.Keys(seen)) {
+		facts = append(facts, story.Fact{Label: name, Text: strings.Join(seen[name], ", ")})
+	}
+	return facts
+}
+
+// Since turns a time of the run into one of the scenario.
+func (s *scenario) Since(at time.Duration) time.Duration { return max(at-s.Start, 0) }
+
+// Share is an outcome's part of the scenario's requests, never rounded to none or all.
+func (s *scenario) Share(count int64) string {
+	switch percent := 100 * float64(count) / float64(s.Requests); {
+	case percent < 0.01:
+		return "<0.01%"
+	case percent > 99.9 && count < s.Requests:
+		return ">99.9%"
+	default:
+		return words.Number(percent) + "%"
+	}
+}
+
+// StepOf is the step that sent a load.
+func (s *scenario) StepOf(traffic *story.Traffic) *story.Step { return s.Steps[traffic.Step] }
+
+type stripPart struct {
+	State string
+	Share string
+}
+
+// Strip is the liveliest breaker's band in miniature, for the scenario's row.
+func (s *scenario) Strip() []stripPart {
+	bands := s.Bands()
+	if len(bands) == 0 {
+		return nil
+	}
+	const mostParts = 24
+	band := slices.MaxFunc(bands, func(a, b story.Band) int { return len(a.Spans) - len(b.Spans) })
+	var parts []stripPart
+	for _, span := range band.Spans[:min(len(band.Spans), mostParts)] {
+		parts = append(parts, stripPart{span.State, fmt.Sprintf("%.0f", 1+100*float64(span.End-span.Start)/float64(max(s.Length(), 1)))})
+	}
+	return parts
+}
+
+// colourOf names the colour and shape of an outcome, which the style sheet and scripts define.
+func colourOf(kind story.Kind) string {
+	switch {
+	case kind.Served():
+		return "served"
+	case kind.EndedBy == record.ByUpstream:
+		return "upstream-error"
+	}
+	return strings.ReplaceAll(kind.EndedBy.String(), " ", "-")
+}

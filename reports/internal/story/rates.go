@@ -1,0 +1,62 @@
+package story
+
+import "time"
+
+// Rates are requests per second, in equal bins from the scenario's start.
+type Rates struct {
+	Start, Bin  time.Duration
+	Asked, Sent []float64
+	// Upstream is by service.
+	Upstream map[string][]float64
+}
+
+func newRates(s *Scenario) Rates {
+	// With fewer requests in a bin, a steady rate would look ragged.
+	const requestsPerBin, fewestBins, mostBins = 20, 10, 300
+	bins := time.Duration(min(max(s.Requests/requestsPerBin, fewestBins), mostBins))
+	rates := Rates{Start: s.Start, Bin: roundUp(s.Length() / bins), Upstream: map[string][]float64{}}
+	count := s.Length()/rates.Bin + 1
+	rates.Asked, rates.Sent = make([]float64, count), make([]float64, count)
+	for _, traffic := range s.Traffic {
+		for i := range rates.Asked {
+			from := s.Start + time.Duration(i)*rates.Bin
+			rates.Asked[i] += traffic.asked(from, from+rates.Bin, s.End) / rates.Bin.Seconds()
+		}
+	}
+	return rates
+}
+
+// roundUp gives the next of 10ms, 20ms, 50ms, 100ms and so on.
+func roundUp(d time.Duration) time.Duration {
+	for unit := 10 * time.Millisecond; ; unit *= 10 {
+		for _, factor := range []time.Duration{1, 2, 5} {
+			if unit*factor >= d {
+				return unit * factor
+			}
+		}
+	}
+}
+
+func (r Rates) add(series []float64, at time.Duration) {
+	series[min(max(int64((at-r.Start)/r.Bin), 0), int64(len(series)-1))] += 1 / r.Bin.Seconds()
+}
+
+// asked is how many requests an open loop should have sent between two times.
+func (t *Traffic) asked(from, to, scenarioEnd time.Duration) float64 {
+	stop, slope := scenarioEnd, 0.0
+	switch {
+	case t.Duration > 0:
+		stop = min(stop, t.At+t.Duration)
+		if t.EndRate > 0 {
+			slope = (t.EndRate - t.Rate) / t.Duration.Seconds()
+		}
+	case t.End != nil && t.Rate > 0:
+		// Background load stops asking before its last request ends.
+		stop = t.At + time.Duration(float64(t.End.Asked)/t.Rate*float64(time.Second))
+	}
+	first, last := (max(from, t.At) - t.At).Seconds(), (min(to, stop) - t.At).Seconds()
+	if last <= first {
+		return 0
+	}
+	return (t.Rate + slope*(first+last)/2) * (last - first)
+}

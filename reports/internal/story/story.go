@@ -1,0 +1,205 @@
+// Package story boils records down to what reports tell: verdicts, percentiles, resilience
+// figures and a thinned timeline. Its memory does not grow with the number of requests.
+package story
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// Story is one or more runs, told as one.
+type Story struct {
+	Verdict record.Verdict
+	// Problems are what keeps the whole from passing, whatever its scenarios say.
+	Problems []string
+	Runs     []*Run
+	// Scenarios are in the order of their files and lines.
+	Scenarios []*Scenario
+}
+
+// Run is one record.
+type Run struct {
+	record.Run
+	Dir string
+	// End is nil for a run that was killed.
+	End    *record.RunEnd
+	Length time.Duration
+	Stalls []record.Stall
+
+	entries   int
+	scenarios map[int]*Scenario
+	traffic   map[int]*Traffic
+}
+
+// Scenario is a planned scenario and all that became of it. Its times are those of its Run.
+type Scenario struct {
+	record.Scenario
+	Run *Run
+	// Verdict is Skipped for a scenario that never ran.
+	Verdict    record.Verdict
+	Problem    string
+	Start, End time.Duration
+	Setup      record.ScenarioStart
+	Logs       map[string]string
+
+	Steps       []*Step
+	Traffic     []*Traffic
+	Faults      []*Fault
+	Transitions []record.Transition
+	Limits      []record.Limit
+	Stalls      []record.Stall
+
+	Requests int64
+	Latency  Percentiles
+	Outcomes []*Outcome
+	Figures  []Figure
+	Points   []Point
+	Rates    Rates
+	// Hits is empty when there are too many to draw one by one.
+	Hits []Hit
+
+	started, ended bool
+	hitCount       int64
+	batches        int
+	tally          *tally
+}
+
+// Step is a step and its evidence. Verdict is Skipped for one that never started.
+type Step struct {
+	record.Step
+	// Number counts from 1.
+	Number                    int
+	Verdict                   record.Verdict
+	Start, End                time.Duration
+	Expected, Observed, Cause string
+}
+
+// Traffic is the load of one step.
+type Traffic struct {
+	record.Traffic
+	// End is nil for load that was still running when the record ended.
+	End     *record.TrafficEnd
+	Latency Percentiles
+	// Outcomes are those of this load alone.
+	Outcomes []*Outcome
+}
+
+// Count is how many scenarios have a verdict.
+func (s *Story) Count(verdict record.Verdict) int {
+	count := 0
+	for _, scenario := range s.Scenarios {
+		if scenario.Verdict == verdict {
+			count++
+		}
+	}
+	return count
+}
+
+// Troubles are the failed scenarios, then the inconclusive ones.
+func (s *Story) Troubles() []*Scenario {
+	var troubles []*Scenario
+	for _, verdict := range []record.Verdict{record.Failed, record.Inconclusive} {
+		for _, scenario := range s.Scenarios {
+			if scenario.Verdict == verdict {
+				troubles = append(troubles, scenario)
+			}
+		}
+	}
+	return troubles
+}
+
+// Traps counts the passed scenarios that are tagged @trap: each shows a flaw to be present.
+func (s *Story) Traps() int {
+	count := 0
+	for _, scenario := range s.Scenarios {
+		if scenario.Verdict == record.Passed && scenario.IsTrap() {
+			count++
+		}
+	}
+	return count
+}
+
+// Requests counts the requests of every scenario.
+func (s *Story) Requests() int64 {
+	var count int64
+	for _, scenario := range s.Scenarios {
+		count += scenario.Requests
+	}
+	return count
+}
+
+// Length adds up the runs' lengths.
+func (s *Story) Length() time.Duration {
+	var length time.Duration
+	for _, run := range s.Runs {
+		length += run.Length
+	}
+	return length
+}
+
+// IsTrap reports whether the scenario is tagged @trap.
+func (s *Scenario) IsTrap() bool { return slices.Contains(s.Tags, "@trap") }
+
+// Length is 0 for a scenario that never started.
+func (s *Scenario) Length() time.Duration { return s.End - s.Start }
+
+// Culprit is the step that decided a verdict other than passed, or nil.
+func (s *Scenario) Culprit() *Step {
+	for _, verdict := range []record.Verdict{record.Failed, record.Inconclusive} {
+		for _, step := range s.Steps {
+			if step.Verdict == verdict {
+				return step
+			}
+		}
+	}
+	return nil
+}
+
+// Place is the file and line of the Culprit, or else of the scenario.
+func (s *Scenario) Place() string {
+	line := s.Line
+	if step := s.Culprit(); step != nil {
+		line = step.Line
+	}
+	return fmt.Sprintf("%s:%d", s.File, line)
+}
+
+// Fact is one labelled line of an explanation.
+type Fact struct{ Label, Text string }
+
+// Explanation says why a scenario did not pass.
+func (s *Scenario) Explanation() []Fact {
+	var facts []Fact
+	if step := s.Culprit(); step != nil {
+		facts = []Fact{{"step", step.Keyword + " " + step.Text}, {"expected", step.Expected}, {"observed", step.Observed}, {"cause", step.Cause}}
+	}
+	facts = append(facts, Fact{"problem", s.Problem})
+	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Text == "" })
+}
+
+// Stalled adds up the time in which the harness was kept from running.
+func Stalled(stalls []record.Stall) time.Duration {
+	var total time.Duration
+	for _, stall := range stalls {
+		total += stall.Length
+	}
+	return total
+}
+
+// BreakerName leaves out the app for the gateway's own breakers.
+func BreakerName(t record.Transition) string {
+	if t.App == gatewayApp || t.App == "" {
+		return t.Breaker
+	}
+	return t.Breaker + " on " + t.App
+}
+
+const gatewayApp = "gateway"
+
+// Changes are the transitions without the breakers' first sightings.
+func (s *Scenario) Changes() []record.Transition {
+	return slices.DeleteFunc(slices.Clone(s.Transitions), func(t record.Transition) bool { return t.From == "" })
+}

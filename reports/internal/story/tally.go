@@ -1,0 +1,132 @@
+package story
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// Hit is one request that a mock received.
+type Hit struct {
+	At      time.Duration
+	Service string
+	Reply   record.Reply
+	Status  int
+}
+
+// mostHits is how many hits can still be told apart on a time axis.
+const mostHits = 200
+
+// tally is what a scenario needs only until its last batch has been read.
+type tally struct {
+	all       *group
+	byTraffic map[int]*group
+	thinner   *thinner
+	// reached counts the requests that a mock received, and attempts how often it did.
+	reached, attempts int64
+}
+
+func (r *Run) tally(ctx context.Context, points int) error {
+	// A record that is still being written has grown since its outline was read.
+	left := r.entries
+	for entry, err := range record.Read(r.Dir) {
+		if left == 0 {
+			break
+		}
+		left--
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		fits := true
+		switch e := entry.(type) {
+		case record.Run:
+			fits = e.Started.Equal(r.Started)
+		case record.Requests:
+			traffic := r.traffic[e.Traffic]
+			fits = traffic != nil && r.scenarios[e.Scenario].batch(points, func(s *Scenario) { s.addRequests(traffic, e.Items) })
+		case record.Hits:
+			fits = r.scenarios[e.Scenario].batch(points, func(s *Scenario) { s.addHits(e) })
+		}
+		if !fits {
+			left = -1
+			break
+		}
+	}
+	if left != 0 {
+		return fmt.Errorf("the record in %s was replaced while it was being read; try again", r.Dir)
+	}
+	return nil
+}
+
+func (s *Scenario) batch(points int, add func(*Scenario)) bool {
+	if s == nil || s.batches == 0 {
+		return false
+	}
+	if s.tally == nil {
+		s.tally = &tally{all: newGroup(), byTraffic: map[int]*group{}, thinner: newThinner(points, s.Length())}
+		s.Rates = newRates(s)
+	}
+	add(s)
+	if s.batches--; s.batches == 0 {
+		s.finishTally()
+	}
+	return true
+}
+
+func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
+	t := s.tally
+	if t.byTraffic[traffic.ID] == nil {
+		t.byTraffic[traffic.ID] = newGroup()
+	}
+	ofTraffic := t.byTraffic[traffic.ID]
+	for i := range requests {
+		r := &requests[i]
+		kind := kindOf(r)
+		outcome := t.all.add(kind, r.Latency)
+		outcome.Histogram[histogramBin(r.Latency)]++
+		ofTraffic.add(kind, r.Latency)
+		t.thinner.add(outcome, traffic, r)
+		s.Rates.add(s.Rates.Sent, r.Due+r.Lag)
+		if r.Attempts > 0 {
+			t.reached++
+			t.attempts += int64(r.Attempts)
+		}
+		for _, fault := range s.Faults {
+			fault.addRequest(traffic, r, kind)
+		}
+	}
+}
+
+func (s *Scenario) addHits(batch record.Hits) {
+	if s.Rates.Upstream[batch.Service] == nil {
+		s.Rates.Upstream[batch.Service] = make([]float64, len(s.Rates.Sent))
+	}
+	upstream := s.Rates.Upstream[batch.Service]
+	for i := range batch.Items {
+		hit := &batch.Items[i]
+		s.Rates.add(upstream, hit.At)
+		if s.hitCount <= mostHits {
+			s.Hits = append(s.Hits, Hit{hit.At, batch.Service, hit.Reply, hit.Status})
+		}
+		for _, fault := range s.Faults {
+			fault.addHit(batch, hit)
+		}
+	}
+}
+
+func (s *Scenario) finishTally() {
+	s.Latency, s.Outcomes = s.tally.all.finish()
+	for _, traffic := range s.Traffic {
+		if g := s.tally.byTraffic[traffic.ID]; g != nil {
+			traffic.Latency, traffic.Outcomes = g.finish()
+		}
+	}
+	s.Points = s.tally.thinner.finish()
+	slices.SortStableFunc(s.Hits, func(a, b Hit) int { return cmp.Compare(a.At, b.At) })
+	s.Figures = s.figures()
+	s.tally = nil
+}

@@ -1,0 +1,144 @@
+package story
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/breakertest/breakertest/reports/internal/words"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// judge lets a scenario pass only if its end says so and no step says otherwise.
+func (s *Scenario) judge() {
+	for _, step := range s.Steps {
+		switch step.Verdict {
+		case record.Passed, record.Failed, record.Inconclusive, record.Skipped:
+		default:
+			step.Verdict, step.End = record.Inconclusive, s.End
+		}
+	}
+	culprit := s.Culprit()
+	switch {
+	case s.Verdict == record.Failed || culprit != nil && culprit.Verdict == record.Failed && s.Verdict != record.Inconclusive:
+		s.Verdict = record.Failed
+	case !s.started || s.Verdict == record.Skipped:
+		s.Verdict = record.Skipped
+	case s.Verdict != record.Passed || culprit != nil:
+		s.Verdict = record.Inconclusive
+	}
+	if s.started && !s.ended {
+		s.Problem = "the record ends in the middle of this scenario"
+	}
+}
+
+func (s *Story) judge(ownShard bool) {
+	for _, run := range s.Runs {
+		name := "the run"
+		if len(s.Runs) > 1 {
+			name += " in " + run.Dir
+		}
+		switch {
+		case run.End == nil:
+			s.Problems = append(s.Problems, fmt.Sprintf("%s was killed, or is still going: its record stops after %s", name, words.Duration(run.Length)))
+		case run.End.Problem != "":
+			s.Problems = append(s.Problems, name+" stopped early: "+run.End.Problem)
+		case run.End.Interrupted:
+			s.Problems = append(s.Problems, name+" was interrupted")
+		}
+	}
+	if !ownShard {
+		s.Problems = append(s.Problems, missingShards(s.Runs)...)
+	}
+	if skipped := s.Count(record.Skipped); skipped > 0 {
+		s.Problems = append(s.Problems, words.Plural(skipped, "scenario")+" never ran")
+	}
+	if len(s.Scenarios) == 0 {
+		s.Problems = append(s.Problems, "no scenario was planned")
+	}
+
+	switch {
+	case s.Count(record.Failed) > 0:
+		s.Verdict = record.Failed
+	case s.Count(record.Inconclusive) > 0 || len(s.Problems) > 0:
+		s.Verdict = record.Inconclusive
+	default:
+		s.Verdict = record.Passed
+	}
+}
+
+// missingShards counts copies too: when two sharded runs are merged, a shard of one must not
+// stand in for the same shard of the other.
+func missingShards(runs []*Run) []string {
+	var problems []string
+	copies := map[int]map[int]int{}
+	for _, run := range runs {
+		if run.Shard == "" {
+			continue
+		}
+		var index, total int
+		if _, err := fmt.Sscanf(run.Shard, "%d/%d", &index, &total); err != nil || index < 1 || index > total {
+			problems = append(problems, fmt.Sprintf("the run in %s calls itself shard %q, which is not I/N", run.Dir, run.Shard))
+			continue
+		}
+		if copies[total] == nil {
+			copies[total] = map[int]int{}
+		}
+		copies[total][index]++
+	}
+	for _, total := range slices.Sorted(maps.Keys(copies)) {
+		const mostNamed = 20
+		sets := slices.Max(slices.Collect(maps.Values(copies[total])))
+		var missing []string
+		for index := 1; index <= total && len(missing) <= mostNamed; index++ {
+			if copies[total][index] < sets {
+				missing = append(missing, strconv.Itoa(index))
+			}
+		}
+		if len(missing) > mostNamed {
+			missing[mostNamed] = "…"
+		}
+		note := ""
+		if sets > 1 {
+			note = fmt.Sprintf(" from one of %d sets of shards", sets)
+		}
+		if len(missing) == 1 {
+			problems = append(problems, fmt.Sprintf("shard %s of %d is missing%s", missing[0], total, note))
+		} else if len(missing) > 1 {
+			problems = append(problems, fmt.Sprintf("shards %s of %d are missing%s", strings.Join(missing, ", "), total, note))
+		}
+	}
+	return problems
+}
+
+// Name is a verdict as reports spell it.
+func Name(verdict record.Verdict) string {
+	if verdict == record.Skipped {
+		return "not run"
+	}
+	return string(verdict)
+}
+
+// Tally is such as "2 failed, 10 passed".
+func (s *Story) Tally() string {
+	var parts []string
+	for _, verdict := range []record.Verdict{record.Failed, record.Inconclusive, record.Skipped, record.Passed} {
+		if count := s.Count(verdict); count > 0 {
+			parts = append(parts, words.Count(count)+" "+Name(verdict))
+		}
+	}
+	if len(parts) == 0 {
+		return "no scenarios"
+	}
+	return strings.Join(parts, ", ")
+}
+
+// TrapNote warns that a green @trap scenario is bad news about the config. It is empty with no traps.
+func (s *Story) TrapNote() string {
+	if s.Traps() == 0 {
+		return ""
+	}
+	return words.Plural(s.Traps(), "@trap scenario") + " passed: each shows a trap that is present in the config it ran"
+}

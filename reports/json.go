@@ -1,0 +1,143 @@
+package reports
+
+import (
+	"encoding/json"
+	"io"
+	"time"
+
+	"github.com/breakertest/breakertest/reports/internal/story"
+	"github.com/breakertest/breakertest/reports/internal/words"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// These types are the promised shape of summary.json: add fields, and never change one.
+type jsonSummary struct {
+	Version      int            `json:"version"`
+	Verdict      record.Verdict `json:"verdict"`
+	Passed       int            `json:"passed"`
+	Failed       int            `json:"failed"`
+	Inconclusive int            `json:"inconclusive"`
+	NotRun       int            `json:"notRun"`
+	Traps        int            `json:"traps"`
+	Requests     int64          `json:"requests"`
+	Problems     []string       `json:"problems"`
+	Runs         []jsonRun      `json:"runs"`
+	Scenarios    []jsonScenario `json:"scenarios"`
+}
+
+type jsonRun struct {
+	record.Run
+	Duration millis `json:"durationMs"`
+	Stalled  millis `json:"stalledMs"`
+	Killed   bool   `json:"killed"`
+}
+
+type jsonScenario struct {
+	Feature  string        `json:"feature"`
+	Name     string        `json:"name"`
+	File     string        `json:"file"`
+	Line     int           `json:"line"`
+	Tags     []string      `json:"tags,omitempty"`
+	Verdict  string        `json:"verdict"`
+	Problem  string        `json:"problem,omitempty"`
+	Rerun    string        `json:"rerun"`
+	Duration millis        `json:"durationMs"`
+	Steps    []jsonStep    `json:"steps"`
+	Latency  jsonLatency   `json:"latency,omitzero"`
+	Outcomes []jsonOutcome `json:"outcomes,omitempty"`
+	Changes  []jsonChange  `json:"transitions,omitempty"`
+	Figures  []jsonFigure  `json:"figures,omitempty"`
+}
+
+type jsonStep struct {
+	Text     string         `json:"text"`
+	Line     int            `json:"line"`
+	Verdict  record.Verdict `json:"verdict"`
+	Expected string         `json:"expected,omitempty"`
+	Observed string         `json:"observed,omitempty"`
+	Cause    string         `json:"cause,omitempty"`
+	Latency  jsonLatency    `json:"latency,omitzero"`
+}
+
+type jsonLatency struct {
+	Count int64  `json:"count"`
+	Min   millis `json:"minMs"`
+	P50   millis `json:"p50Ms"`
+	P90   millis `json:"p90Ms"`
+	P99   millis `json:"p99Ms"`
+	P999  millis `json:"p999Ms"`
+	Max   millis `json:"maxMs"`
+}
+
+type jsonOutcome struct {
+	EndedBy string `json:"endedBy"`
+	Status  int    `json:"status"`
+	Answer  string `json:"answer"`
+	jsonLatency
+}
+
+type jsonChange struct {
+	At      millis `json:"atMs"`
+	App     string `json:"app"`
+	Breaker string `json:"breaker"`
+	From    string `json:"from"`
+	To      string `json:"to"`
+}
+
+type jsonFigure struct {
+	Measure story.Measure `json:"measure"`
+	Of      string        `json:"of"`
+	Value   float64       `json:"value"`
+	Never   bool          `json:"never,omitempty"`
+}
+
+type millis time.Duration
+
+func (m millis) MarshalJSON() ([]byte, error) { return json.Marshal(words.Millis(time.Duration(m))) }
+
+func writeJSON(w io.Writer, s *story.Story) error {
+	summary := jsonSummary{
+		Version: 1, Verdict: s.Verdict, Traps: s.Traps(), Requests: s.Requests(),
+		Passed: s.Count(record.Passed), Failed: s.Count(record.Failed), Inconclusive: s.Count(record.Inconclusive), NotRun: s.Count(record.Skipped),
+		Problems: append([]string{}, s.Problems...), Scenarios: []jsonScenario{},
+	}
+	for _, run := range s.Runs {
+		summary.Runs = append(summary.Runs, jsonRun{run.Run, millis(run.Length), millis(story.Stalled(run.Stalls)), run.End == nil})
+	}
+	for _, scenario := range s.Scenarios {
+		summary.Scenarios = append(summary.Scenarios, newJSONScenario(scenario))
+	}
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(summary)
+}
+
+func newJSONScenario(s *story.Scenario) jsonScenario {
+	scenario := jsonScenario{
+		Feature: s.Feature, Name: s.Name, File: s.File, Line: s.Line, Tags: s.Tags, Verdict: story.Name(s.Verdict),
+		Problem: s.Problem, Rerun: s.Rerun, Duration: millis(s.Length()), Latency: newJSONLatency(s.Latency),
+	}
+	for _, step := range s.Steps {
+		scenario.Steps = append(scenario.Steps, jsonStep{
+			Text: step.Keyword + " " + step.Text, Line: step.Line, Verdict: step.Verdict, Expected: step.Expected, Observed: step.Observed, Cause: step.Cause,
+		})
+	}
+	for _, traffic := range s.Traffic {
+		scenario.Steps[traffic.Step].Latency = newJSONLatency(traffic.Latency)
+	}
+	for _, o := range s.Outcomes {
+		scenario.Outcomes = append(scenario.Outcomes, jsonOutcome{o.EndedBy.String(), o.Status, o.Answer(), newJSONLatency(o.Percentiles)})
+	}
+	for _, t := range s.Changes() {
+		scenario.Changes = append(scenario.Changes, jsonChange{millis(t.At - s.Start), t.App, t.Breaker, t.From, t.To})
+	}
+	for _, figure := range s.Figures {
+		scenario.Figures = append(scenario.Figures, jsonFigure(figure))
+	}
+	return scenario
+}
+
+func newJSONLatency(p story.Percentiles) jsonLatency {
+	return jsonLatency{p.Count, millis(p.Min), millis(p.P50), millis(p.P90), millis(p.P99), millis(p.P999), millis(p.Max)}
+}

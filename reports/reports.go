@@ -1,0 +1,103 @@
+// Package reports turns the records of runs into what people and CI servers read: a page, JUnit,
+// JSON and Markdown, live progress, and comparisons. It reads nothing but records.
+package reports
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/breakertest/breakertest/reports/internal/page"
+	"github.com/breakertest/breakertest/reports/internal/story"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// Options says what Draw reads and where it writes.
+type Options struct {
+	// Runs are the out folders of runs, or folders whose subfolders are.
+	Runs []string
+	// Out is the folder to write to. It is made if need be.
+	Out string
+	// OwnShard judges a shard by itself. Without it, a missing shard makes the verdict inconclusive.
+	OwnShard bool
+}
+
+// Summary is the result of the runs that Draw read.
+type Summary struct {
+	// Verdict is Passed only if every run ended by itself and every planned scenario passed.
+	Verdict record.Verdict
+	// Page is the path of the HTML report.
+	Page string
+	// These count scenarios. Traps are those of the passed ones that are tagged @trap.
+	Passed, Failed, Inconclusive, NotRun, Traps int
+
+	story *story.Story
+}
+
+const pageName = "report.html"
+
+type output struct {
+	name  string
+	write func(io.Writer, *story.Story) error
+}
+
+func outputs() []output {
+	return []output{{"junit.xml", writeJUnit}, {"summary.json", writeJSON}, {"summary.md", writeMarkdown}, {pageName, page.Write}}
+}
+
+// Draw writes report.html, junit.xml, summary.json and summary.md for one or more runs.
+func Draw(ctx context.Context, options Options) (Summary, error) {
+	if options.Out == "" {
+		return Summary{}, errors.New("name a folder to write the report to")
+	}
+	s, err := story.Read(ctx, story.Options{Dirs: options.Runs, OwnShard: options.OwnShard})
+	if err != nil {
+		return Summary{}, err
+	}
+	if err := os.MkdirAll(options.Out, 0o755); err != nil {
+		return Summary{}, fmt.Errorf("cannot make the report's folder: %w", err)
+	}
+	if err := Clear(options.Out); err != nil {
+		return Summary{}, err
+	}
+	for _, output := range outputs() {
+		if err := output.save(options.Out, s); err != nil {
+			return Summary{}, fmt.Errorf("cannot write %s: %w", output.name, err)
+		}
+	}
+	return Summary{
+		Verdict: s.Verdict, Page: filepath.Join(options.Out, pageName), story: s, Traps: s.Traps(),
+		Passed: s.Count(record.Passed), Failed: s.Count(record.Failed), Inconclusive: s.Count(record.Inconclusive), NotRun: s.Count(record.Skipped),
+	}, nil
+}
+
+// save renames a whole file into place, so that no reader meets half of one.
+func (o output) save(dir string, s *story.Story) error {
+	path := filepath.Join(dir, o.name)
+	file, err := os.Create(path + ".part")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	buffer := bufio.NewWriter(file)
+	if err := errors.Join(o.write(buffer, s), buffer.Flush(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
+
+// Clear removes the files that Draw wrote to dir. A run calls it first, so that being killed
+// cannot leave an earlier run's pass for a CI server to pick up.
+func Clear(dir string) error {
+	for _, output := range outputs() {
+		if err := os.Remove(filepath.Join(dir, output.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return fmt.Errorf("cannot remove the older report: %w", err)
+		}
+	}
+	return nil
+}

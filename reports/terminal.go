@@ -1,0 +1,99 @@
+package reports
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"github.com/breakertest/breakertest/reports/internal/story"
+	"github.com/breakertest/breakertest/reports/internal/words"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// screen is what a writer can show.
+type screen struct{ live, colour bool }
+
+func screenOf(w io.Writer) screen {
+	file, ok := w.(*os.File)
+	live := ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	return screen{live: live, colour: live && os.Getenv("NO_COLOR") == ""}
+}
+
+type colour string
+
+const (
+	bold   colour = "1"
+	faint  colour = "2"
+	red    colour = "1;31"
+	green  colour = "32"
+	yellow colour = "1;33"
+)
+
+func (s screen) paint(c colour, text string) string {
+	if !s.colour {
+		return text
+	}
+	return "\x1b[" + string(c) + "m" + text + "\x1b[0m"
+}
+
+func colourOf(verdict record.Verdict) colour {
+	switch verdict {
+	case record.Passed:
+		return green
+	case record.Failed:
+		return red
+	}
+	return yellow
+}
+
+func (s screen) verdict(verdict record.Verdict) string {
+	return s.paint(colourOf(verdict), words.Line(strings.ToUpper(story.Name(verdict))))
+}
+
+// facts indents the later lines of a text too, so that none can pose as a line of ours.
+func (s screen) facts(facts ...story.Fact) string {
+	var text strings.Builder
+	for _, fact := range facts {
+		if fact.Text != "" {
+			lines := strings.ReplaceAll(strings.TrimSpace(words.Text(fact.Text)), "\n", "\n            | ")
+			fmt.Fprintf(&text, "  %s %s\n", s.paint(faint, fmt.Sprintf("%-9s", fact.Label)), lines)
+		}
+	}
+	return text.String()
+}
+
+// WriteText writes the closing summary: each failure again, the totals and the page's path.
+func (s Summary) WriteText(w io.Writer) error {
+	if s.story == nil {
+		return nil
+	}
+	screen := screenOf(w)
+	var text strings.Builder
+	for _, scenario := range s.story.Troubles() {
+		fmt.Fprintf(&text, "\n%s %s\n", screen.verdict(scenario.Verdict), screen.paint(bold, words.Line(scenario.Name)))
+		text.WriteString(screen.facts(fullExplanation(scenario)...))
+	}
+	text.WriteString("\n")
+	for _, problem := range s.story.Problems {
+		fmt.Fprintf(&text, "%s %s\n", screen.paint(yellow, "Incomplete:"), words.Line(problem))
+	}
+	if note := s.story.TrapNote(); note != "" {
+		fmt.Fprintln(&text, note)
+	}
+	fmt.Fprintf(&text, "%s: %s\nReport: %s\n", screen.verdict(s.Verdict), totals(s.story), words.Line(s.Page))
+	_, err := io.WriteString(w, text.String())
+	return err
+}
+
+func fullExplanation(s *story.Scenario) []story.Fact {
+	facts := append([]story.Fact{{Label: "at", Text: s.Place()}}, s.Explanation()...)
+	return append(facts, story.Fact{Label: "rerun", Text: s.Rerun})
+}
+
+func totals(s *story.Story) string {
+	return fmt.Sprintf("%s (%s, %s, %s)", s.Tally(),
+		words.Plural(len(s.Scenarios), "scenario"), words.Plural(s.Requests(), "request"), words.Duration(s.Length()))
+}
