@@ -36,6 +36,16 @@ func Address(uri string) (string, error) {
 	return "", errAddress
 }
 
+// Host is a URI's host or service name as it is written, or empty.
+func Host(uri string) string {
+	_, rest, _ := strings.Cut(strings.TrimSpace(uri), "://")
+	parsed, err := url.Parse("//" + rest)
+	if err != nil {
+		return ""
+	}
+	return parsed.Hostname()
+}
+
 func discoveryAddress(name string) string { return "lb://" + strings.ToLower(name) }
 
 // Expand replaces {host}, {port} and {url} with where a mock or service listens.

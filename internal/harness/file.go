@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 const (
@@ -130,7 +131,8 @@ func (f *File) MockNames() []string { return slices.Sorted(maps.Keys(f.Mocks)) }
 // ServiceNames lists the services, sorted.
 func (f *File) ServiceNames() []string { return slices.Sorted(maps.Keys(f.Services)) }
 
-// StandsFor names the mock, service or app that takes the place of a route's URI.
+// StandsFor names the mock, service or app that takes the place of a route's URI. That is the one
+// with its address, or else the mock or app that has the URI's host as its name.
 func (f *File) StandsFor(uri string) (string, bool) {
 	address, err := Address(uri)
 	if err != nil {
@@ -146,8 +148,8 @@ func (f *File) StandsFor(uri string) (string, bool) {
 			return name, true
 		}
 	}
-	for name := range f.Apps {
-		if address == discoveryAddress(name) {
+	for _, name := range slices.AppendSeq(f.MockNames(), maps.Keys(f.Apps)) {
+		if strings.EqualFold(name, Host(address)) {
 			return name, true
 		}
 	}

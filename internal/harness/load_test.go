@@ -58,7 +58,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 
 	for uri, want := range map[string]string{
 		"lb://USER-SERVICE": "user-service", "lb:ws://user-service": "user-service", "ws://localhost:8081/x": "orders",
-		"https://orders.example": "orders", "http://localhost:4000": "docs", "lb://eureka": "eureka",
+		"https://orders.example": "orders", "http://localhost:4000": "docs", "lb://eureka": "eureka", "http://orders:1": "orders",
 		"http://orders.example": "", "http://localhost:8082": "", "forward:/x": "", "http://localhost:8081@other.example": "",
 	} {
 		if got, _ := file.StandsFor(uri); got != want {
