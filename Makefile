@@ -1,0 +1,35 @@
+# Scenarios assert on time, so packages run one at a time and no result is cached.
+GO_TEST = go test -p 1 -count=1 -timeout 40m $(TESTFLAGS)
+
+.PHONY: build demo test test-all lint docs soak dist jre-image
+
+build:
+	go build -o bin/breakertest ./cmd/breakertest
+
+demo: build
+	bin/breakertest demo
+
+test:
+	$(GO_TEST) ./...
+
+# Adds the @slow scenarios and the end-to-end tests, some of which need an engine, Redis or Chromium.
+test-all:
+	BREAKERTEST_SLOW=1 $(GO_TEST) ./...
+
+lint:
+	go vet ./...
+	golangci-lint run
+
+docs: build
+	bin/breakertest steps --format markdown >docs/steps.md
+
+soak: build
+	features/soak.sh
+
+dist:
+	for os in linux darwin; do for arch in amd64 arm64; do \
+	  CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags=-s -o dist/breakertest-$$os-$$arch ./cmd/breakertest || exit; \
+	done; done
+
+jre-image:
+	fixtures/stack/jre-image.sh

@@ -1,0 +1,82 @@
+package judge
+
+import (
+	"testing"
+	"time"
+
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+const (
+	limiterError  = "java.util.concurrent.TimeoutException: Did not observe any item or terminal signal within 1000ms"
+	responseError = `org.springframework.web.server.ResponseStatusException: 504 GATEWAY_TIMEOUT "Response took longer than timeout: PT1S"`
+	refusedError  = "io.netty.channel.AbstractChannel$AnnotatedConnectException: Connection refused"
+)
+
+func attribute(calls []Call, events ...*Event) {
+	var unsettled []Call
+	for _, call := range calls {
+		if !Attribute(call) {
+			unsettled = append(unsettled, call)
+		}
+	}
+	AttributeByEvents(unsettled, map[string][]*Event{"cb": events})
+}
+
+func TestAttribution(t *testing.T) {
+	guarded := Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}, Fallback: true}
+	limited := func(limiter, response time.Duration) Route {
+		route := guarded
+		route.TimeLimit, route.ResponseTimeout = limiter, response
+		return route
+	}
+	hung := record.Request{Status: 503, Latency: 1010 * ms, Attempts: 1}
+	hang := Attempt{At: 2 * ms, Reply: record.ReplyHang}
+	unseen := record.Request{Status: 503, Latency: 5 * ms}
+	failure := func(at time.Duration, text string) []*Event { return []*Event{{At: at, Type: "ERROR", Error: text}} }
+
+	for name, c := range map[string]struct {
+		request record.Request
+		route   Route
+		call    Call
+		events  []*Event
+		ender   record.Ender
+		source  record.Source
+	}{
+		"an upstream 503 is no fallback":    {record.Request{Status: 503, Attempts: 1}, guarded, Call{Writer: "ai"}, nil, record.ByUpstream, record.FromUpstream},
+		"a listed status behind a fallback": {record.Request{Status: 503, Latency: 5 * ms, Attempts: 1}, guarded, Call{LastHit: Attempt{At: ms, Status: 500}}, nil, record.ByUpstream, record.FromFallback},
+		"a reset":                           {record.Request{Status: 503, Latency: 5 * ms, Attempts: 1}, guarded, Call{LastHit: Attempt{At: ms, Reply: record.ReplyReset}}, nil, record.ByConnectionFault, record.FromFallback},
+		"the event beats the config":        {hung, limited(time.Second, 0), Call{LastHit: hang}, failure(1005*ms, responseError), record.ByResponseTimeout, record.FromFallback},
+		"the time limiter":                  {hung, guarded, Call{LastHit: hang}, failure(1005*ms, limiterError), record.ByTimeLimiter, record.FromFallback},
+		"an unrecorded timeout":             {hung, limited(10*time.Second, time.Second), Call{LastHit: hang}, nil, record.ByResponseTimeout, record.FromFallback},
+		"equal limits and no event":         {hung, limited(time.Second, time.Second), Call{LastHit: hang}, nil, record.ByUnknown, record.FromFallback},
+		"another call's event":              {hung, guarded, Call{LastHit: hang}, failure(2*time.Second, limiterError), record.ByUnknown, record.FromFallback},
+		"open":                              {unseen, guarded, Call{Open: true, Refusing: true}, nil, record.ByOpenBreaker, record.FromFallback},
+		"a refused probe":                   {unseen, guarded, Call{Refusing: true}, failure(3*ms, refusedError), record.ByConnectionFault, record.FromFallback},
+		"rejected while half open":          {unseen, guarded, Call{Refusing: true}, []*Event{{At: ms, Type: "NOT_PERMITTED"}}, record.ByOpenBreaker, record.FromFallback},
+		"a bulkhead":                        {unseen, guarded, Call{}, failure(ms, "io.github.resilience4j.bulkhead.BulkheadFullException: full"), record.ByBulkhead, record.FromFallback},
+		"a rate limiter":                    {record.Request{Status: 429}, guarded, Call{}, nil, record.ByRateLimiter, record.FromGateway},
+		"a 401 before an open breaker":      {record.Request{Status: 401}, guarded, Call{Open: true}, nil, record.ByGateway, record.FromGateway},
+		"a fallback that refuses POST": {
+			record.Request{Status: 405, Latency: 5 * ms, Body: `{"timestamp":1,"path":"/","status":405,"requestId":"1"}`}, guarded, Call{Open: true},
+			[]*Event{{At: ms, Type: "NOT_PERMITTED"}}, record.ByOpenBreaker, record.FromGateway,
+		},
+		"a client that hangs up": {record.Request{Break: record.BreakHangUp, Attempts: 1}, guarded, Call{LastHit: hang}, nil, record.ByClient, record.FromUnknown},
+	} {
+		c.call.Request, c.call.Route = &c.request, &c.route
+		attribute([]Call{c.call}, c.events...)
+		if c.request.EndedBy != c.ender || c.request.Source != c.source {
+			t.Errorf("%s: ended by %s from %s, want %s from %s", name, c.request.EndedBy, sourceNames[c.request.Source], c.ender, sourceNames[c.source])
+		}
+	}
+}
+
+func TestAnEventExplainsOneRequest(t *testing.T) {
+	route := &Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}}
+	long, short, spare := record.Request{Status: 503, Latency: 90 * ms}, record.Request{Status: 503, Latency: 20 * ms}, record.Request{Status: 503, Latency: 95 * ms}
+	attribute([]Call{{Request: &long, Route: route}, {Request: &short, Route: route}, {Request: &spare, Route: route}},
+		&Event{At: 10 * ms, Type: "NOT_PERMITTED"}, &Event{At: 80 * ms, Type: "ERROR", Error: refusedError})
+	if short.EndedBy != record.ByOpenBreaker || long.EndedBy != record.ByConnectionFault || spare.EndedBy != record.ByUnknown {
+		t.Errorf("ended by %s, %s and %s", short.EndedBy, long.EndedBy, spare.EndedBy)
+	}
+}

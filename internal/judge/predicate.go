@@ -1,0 +1,244 @@
+package judge
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+type truth uint8
+
+const (
+	no truth = iota
+	yes
+	unknown
+)
+
+func truthOf(holds bool) truth {
+	if holds {
+		return yes
+	}
+	return no
+}
+
+// Predicate is a claim about one request, which the evidence may leave open.
+type Predicate struct {
+	test func(record.Request) truth
+	// show describes the side of a request that the claim is about.
+	show func(record.Request) string
+	// doubt says why test can answer unknown.
+	doubt string
+	timed bool
+}
+
+const cutBodyDoubt = "The record keeps only the start of a long body, and the answer may lie in the rest."
+
+// Holds reports whether the claim is certainly true of a request.
+func (p Predicate) Holds(r record.Request) bool { return p.of(r) == yes }
+
+func (p Predicate) of(r record.Request) truth {
+	if Abandoned(r) {
+		return unknown
+	}
+	return p.test(r)
+}
+
+// Abandoned reports whether the harness, not the system under test, kept a request from ending.
+func Abandoned(r record.Request) bool {
+	return r.Break == record.BreakGaveUp || r.Break == record.BreakResources
+}
+
+// HasStatus takes a code, or a class such as 5xx.
+func HasStatus(pattern string) Predicate {
+	low, _ := strconv.Atoi(strings.ReplaceAll(pattern, "x", "0"))
+	high, _ := strconv.Atoi(strings.ReplaceAll(pattern, "x", "9"))
+	return Predicate{
+		test: func(r record.Request) truth { return truthOf(low <= r.Status && r.Status <= high) },
+		show: Outcome,
+	}
+}
+
+// HasJSON claims a value at a path in the body. A nil want accepts any value.
+func HasJSON(path string, want *string) Predicate {
+	value := func(r record.Request) (text string, found bool) {
+		if !cut(r) && !gjson.Valid(r.Body) {
+			return "", false
+		}
+		result := gjson.Get(r.Body, path)
+		if result.Type == gjson.String {
+			return result.Str, true
+		}
+		return result.Raw, result.Exists()
+	}
+	return Predicate{
+		test: func(r record.Request) truth {
+			text, found := value(r)
+			// A value that runs to the end of a cut body may itself be cut.
+			if cut(r) && (!found || strings.HasSuffix(r.Body, text) || strings.Contains(path, "#")) {
+				return unknown
+			}
+			return truthOf(found && (want == nil || text == *want))
+		},
+		show: func(r record.Request) string {
+			if text, found := value(r); found {
+				return fmt.Sprintf("%q equal to %s", path, excerpt(text))
+			}
+			return fmt.Sprintf("no %q in %s", path, showBody(r))
+		},
+		doubt: cutBodyDoubt,
+	}
+}
+
+// HasHeader claims a response header. A nil want accepts any value.
+func HasHeader(name string, want *string) Predicate {
+	return Predicate{
+		test: func(r record.Request) truth { return truthOf(hasHeader(r.Header, name, want)) },
+		show: func(r record.Request) string { return showHeader(r.Header, name) },
+	}
+}
+
+// HasBodyContaining claims a text anywhere in the body.
+func HasBodyContaining(text string) Predicate {
+	return Predicate{
+		test: func(r record.Request) truth {
+			found := strings.Contains(r.Body, text)
+			if !found && cut(r) {
+				return unknown
+			}
+			return truthOf(found)
+		},
+		show:  showBody,
+		doubt: cutBodyDoubt,
+	}
+}
+
+// HasBrokenBody claims that the headers arrived and the body broke off.
+func HasBrokenBody() Predicate {
+	return Predicate{
+		test: func(r record.Request) truth { return truthOf(r.Status != 0 && r.Break == record.BreakConnection) },
+		show: Outcome,
+	}
+}
+
+var sourceNames = map[record.Source]string{
+	record.FromUnknown: "an unknown source", record.FromUpstream: "the upstream",
+	record.FromFallback: "the fallback", record.FromGateway: "the gateway",
+}
+
+// CameFrom claims who wrote the response.
+func CameFrom(source record.Source) Predicate {
+	return Predicate{
+		test: func(r record.Request) truth {
+			if r.Source == record.FromUnknown && r.Status != 0 {
+				return unknown
+			}
+			return truthOf(r.Source == source)
+		},
+		show:  func(r record.Request) string { return Outcome(r) + " from " + sourceNames[r.Source] },
+		doubt: "Neither the mocks' hits nor the breaker's events show who wrote these responses; assert on their status or body instead.",
+	}
+}
+
+// EndedBy claims who decided how the request ended.
+func EndedBy(ender record.Ender) Predicate {
+	return Predicate{
+		test: func(r record.Request) truth {
+			if r.EndedBy == record.ByUnknown {
+				return unknown
+			}
+			return truthOf(r.EndedBy == ender)
+		},
+		show:  func(r record.Request) string { return fmt.Sprintf("%s, ended by %s", Outcome(r), r.EndedBy) },
+		doubt: "Neither the mocks' hits nor the breaker's events show who ended these requests; assert on their status and time instead.",
+	}
+}
+
+// Attempted claims how many times the request reached the upstream.
+func Attempted(times int) Predicate {
+	return Predicate{
+		test: func(r record.Request) truth { return truthOf(r.Attempts == times) },
+		show: func(r record.Request) string { return Plural(r.Attempts, "attempt") },
+	}
+}
+
+// Forever is the upper end of a range of durations that has none.
+const Forever = time.Duration(math.MaxInt64)
+
+// Took claims a latency from least to most, inclusive. Where the harness's own lateness could
+// decide it, the claim is left open.
+func Took(least, most time.Duration, stalls Stalls) Predicate {
+	bound := Bound{float64(least), float64(most)}
+	truths := map[record.Verdict]truth{record.Passed: yes, record.Failed: no, record.Inconclusive: unknown}
+	return Predicate{
+		test: func(r record.Request) truth {
+			return truths[bound.decide(float64(stalls.least(r)), float64(r.Latency))]
+		},
+		show: func(r record.Request) string {
+			if own := r.Latency - stalls.least(r); own >= time.Millisecond {
+				return fmt.Sprintf("%s, of which %s may be the harness's", Brief(r.Latency), Brief(own))
+			}
+			return Brief(r.Latency).String()
+		},
+		doubt: "The harness was late or starved of CPU by enough to decide this; free the machine, or widen the margin.",
+		timed: true,
+	}
+}
+
+// Outcome describes what the client got.
+func Outcome(r record.Request) string {
+	switch {
+	case r.Break == record.BreakHangUp:
+		return "no response (the client hung up)"
+	case r.Status == 0:
+		return fmt.Sprintf("no response (%s)", r.Error)
+	case r.Break != record.Unbroken:
+		return fmt.Sprintf("status %d with a broken body", r.Status)
+	}
+	return "status " + strconv.Itoa(r.Status)
+}
+
+func cut(r record.Request) bool { return r.BodySize > int64(len(r.Body)) && len(r.Body) >= longBody }
+
+// longBody tells a body that was cut from one that masking made shorter.
+const longBody = 1 << 10
+
+func showBody(r record.Request) string {
+	if r.Status == 0 {
+		return Outcome(r)
+	}
+	return fmt.Sprintf("status %d with body %s", r.Status, excerpt(r.Body))
+}
+
+func headerValues(lines, name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for line := range strings.Lines(lines) {
+			key, value, _ := strings.Cut(line, ":")
+			if strings.EqualFold(key, name) && !yield(strings.TrimSpace(value)) {
+				return
+			}
+		}
+	}
+}
+
+func hasHeader(lines, name string, want *string) bool {
+	for value := range headerValues(lines, name) {
+		if want == nil || value == *want {
+			return true
+		}
+	}
+	return false
+}
+
+func showHeader(lines, name string) string {
+	for value := range headerValues(lines, name) {
+		return fmt.Sprintf("header %s: %s", name, excerpt(value))
+	}
+	return "no header " + name
+}

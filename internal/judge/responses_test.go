@@ -1,0 +1,147 @@
+package judge
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+const ms = time.Millisecond
+
+func withStatuses(statuses ...int) Requests {
+	var requests []record.Request
+	for i, status := range statuses {
+		requests = append(requests, record.Request{Seq: int64(i), Status: status})
+	}
+	slices.Reverse(requests)
+	return slices.Values(requests)
+}
+
+func these(requests ...record.Request) Requests { return slices.Values(requests) }
+
+func wantVerdict(t *testing.T, name string, f Finding, want record.Verdict) {
+	t.Helper()
+	if f.Verdict != want {
+		t.Errorf("%s: %s, want %s: %+v", name, f.Verdict, want, f)
+	}
+}
+
+func TestCountAtItsEdges(t *testing.T) {
+	requests := withStatuses(200, 200, 200, 503)
+	for name, c := range map[string]struct {
+		q    Quantifier
+		want record.Verdict
+	}{
+		"every":          {Every, record.Failed},
+		"none":           {None, record.Failed},
+		"last":           {Quantifier{Last: true}, record.Failed},
+		"exactly 3":      {Quantifier{Bound: NewBound("exactly", 3)}, record.Passed},
+		"at least 3":     {Quantifier{Bound: NewBound("at least", 3)}, record.Passed},
+		"at least 4":     {Quantifier{Bound: NewBound("at least", 4)}, record.Failed},
+		"at most 2":      {Quantifier{Bound: NewBound("at most", 2)}, record.Failed},
+		"at least 75%":   {Quantifier{Bound: NewBound("at least", 75), Percent: true}, record.Passed},
+		"at least 75.1%": {Quantifier{Bound: NewBound("at least", 75.1), Percent: true}, record.Failed},
+		"at most 75%":    {Quantifier{Bound: NewBound("at most", 75), Percent: true}, record.Passed},
+	} {
+		wantVerdict(t, name, Count(requests, c.q, HasStatus("2xx"), ""), c.want)
+	}
+	if f := Count(requests, Every, HasStatus("200"), ""); !strings.Contains(f.Observed, "3 of 4") || !strings.Contains(f.Observed, "1 × status 503") {
+		t.Errorf("observed %q does not show the exception", f.Observed)
+	}
+}
+
+func TestNothingPassesOverNoRequests(t *testing.T) {
+	none := these()
+	for name, f := range map[string]Finding{
+		"every":      Count(none, Every, HasStatus("200"), ""),
+		"none":       Count(none, None, HasStatus("500"), ""),
+		"last":       Count(none, Quantifier{Last: true}, HasStatus("200"), ""),
+		"at most":    Count(none, Quantifier{Bound: NewBound("at most", 5)}, HasStatus("500"), ""),
+		"percentile": Percentile(Where(withStatuses(503), HasStatus("200")), 99, true, time.Second, nil, ""),
+		"statuses":   Statuses(none, nil),
+		"header":     ReceivedHeader(slices.Values([]record.Hit{}), "X", nil),
+	} {
+		wantVerdict(t, name, f, record.Failed)
+	}
+}
+
+func TestMissingEvidenceDecidesOnlyWhenItCould(t *testing.T) {
+	limiter, upstream, unexplained := record.Request{EndedBy: record.ByTimeLimiter}, record.Request{EndedBy: record.ByUpstream}, record.Request{}
+	claim := EndedBy(record.ByTimeLimiter)
+	wantVerdict(t, "every", Count(these(limiter, unexplained), Every, claim, ""), record.Inconclusive)
+	wantVerdict(t, "none", Count(these(upstream, unexplained), None, claim, ""), record.Inconclusive)
+	wantVerdict(t, "already refuted", Count(these(upstream, unexplained), Every, claim, ""), record.Failed)
+	wantVerdict(t, "already shown", Count(these(limiter, unexplained), Quantifier{Bound: NewBound("at least", 1)}, claim, ""), record.Passed)
+	wantVerdict(t, "abandoned", Count(these(record.Request{Break: record.BreakGaveUp}), None, HasStatus("500"), ""), record.Inconclusive)
+}
+
+func TestHarnessDelayIsBlamedOnNobody(t *testing.T) {
+	late := record.Request{Due: time.Second, Lag: 80 * ms, Latency: 120 * ms}
+	slow := record.Request{Due: time.Second, Latency: 120 * ms}
+	stalls := Stalls{{At: 0, Length: 500 * ms}, {At: 1010 * ms, Length: 50 * ms}}
+	wantVerdict(t, "lag", Percentile(these(late), 99, true, 100*ms, nil, ""), record.Inconclusive)
+	wantVerdict(t, "lag cannot prove slowness", Percentile(these(late), 99, false, 100*ms, nil, ""), record.Inconclusive)
+	wantVerdict(t, "slow even without lag", Percentile(these(late), 99, true, 30*ms, nil, ""), record.Failed)
+	wantVerdict(t, "slow target", Percentile(these(slow), 99, true, 100*ms, stalls[:1], ""), record.Failed)
+	wantVerdict(t, "stall", Percentile(these(slow), 99, true, 100*ms, stalls, ""), record.Inconclusive)
+	wantVerdict(t, "fast despite it", Count(these(late), Every, Took(0, 200*ms, stalls), ""), record.Passed)
+}
+
+func TestPercentileVerdictIsThatOfNearestRank(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		latencies := rapid.SliceOfN(rapid.IntRange(1, 20), 1, 300).Draw(t, "latencies")
+		tenths := rapid.IntRange(1, 1000).Draw(t, "tenths of a percent")
+		limit := rapid.IntRange(1, 20).Draw(t, "limit")
+		var requests []record.Request
+		for _, latency := range latencies {
+			requests = append(requests, record.Request{Latency: time.Duration(latency) * ms})
+		}
+		slices.Sort(latencies)
+		exact := latencies[int(math.Ceil(float64(tenths*len(latencies))/1000))-1]
+		for below, want := range map[bool]bool{true: exact < limit, false: exact > limit} {
+			f := Percentile(these(requests...), float64(tenths)/10, below, time.Duration(limit)*ms, nil, "")
+			if f.Verdict != That(want, "", "").Verdict {
+				t.Fatalf("below=%v with a percentile of %d: %+v", below, exact, f)
+			}
+		}
+	})
+}
+
+func TestBodyClaims(t *testing.T) {
+	whole := func(body string) Requests {
+		return these(record.Request{Status: 200, Body: body, BodySize: int64(len(body))})
+	}
+	cutAt := func(start, end string) Requests {
+		return these(record.Request{Status: 200, Body: start + strings.Repeat(" ", longBody) + end, BodySize: 1 << 20})
+	}
+	for name, c := range map[string]struct {
+		requests Requests
+		claim    Predicate
+		want     record.Verdict
+	}{
+		"text":               {whole(`{"a":"서비스"}`), HasJSON("a", new("서비스")), record.Passed},
+		"number":             {whole(`{"a":[{"b":12}]}`), HasJSON("a.0.b", new("12")), record.Passed},
+		"other value":        {whole(`{"a":"x"}`), HasJSON("a", new("y")), record.Failed},
+		"absent is not \"\"": {whole(`{}`), HasJSON("a", new("")), record.Failed},
+		"not JSON":           {whole(`<p>{"a":"x"}`), HasJSON("a", new("x")), record.Failed},
+		"early in cut":       {cutAt(`{"a":"x",`, ""), HasJSON("a", new("x")), record.Passed},
+		"cut in the value":   {cutAt(`{"a":`, "12"), HasJSON("a", new("12")), record.Inconclusive},
+		"perhaps later":      {cutAt("", ""), HasBodyContaining("x"), record.Inconclusive},
+	} {
+		wantVerdict(t, name, Count(c.requests, Every, c.claim, ""), c.want)
+	}
+}
+
+func TestStatusesFollowTheOrderSent(t *testing.T) {
+	wantVerdict(t, "same", Statuses(withStatuses(200, 503, 503), []int{200, 503, 503}), record.Passed)
+	wantVerdict(t, "prefix", Statuses(withStatuses(200, 503, 503), []int{200, 503}), record.Failed)
+	if f := Statuses(withStatuses(200, 503, 503), []int{503, 503, 200}); f.Verdict != record.Failed || f.Observed != "200, 2 x 503" {
+		t.Errorf("%+v", f)
+	}
+}
