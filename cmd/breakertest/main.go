@@ -14,6 +14,7 @@ import (
 )
 
 type cli struct {
+	Lint lintCommand `cmd:"" help:"Find the traps in a Spring config."`
 }
 
 // exitCode ends a command that has already said all there is to say.

@@ -38,6 +38,8 @@ type Config struct {
 	Files []File
 	// Routes are in the order in which the gateway tries them.
 	Routes []Route
+	// Defaults is a route with only the default filters, as one from code or from discovery would start.
+	Defaults Route
 	// ResponseTimeout and ConnectTimeout are those of the gateway's HTTP client. Zero means none is set.
 	ResponseTimeout, ConnectTimeout Duration
 	// Unknowns are what the files can't tell.
@@ -124,6 +126,9 @@ func (c *Config) Under(prefix string) []Property {
 	return c.root.at(prefix).properties(func(v *value) Setting[string] { return v.Setting })
 }
 
+// Written is Under with placeholders left as they are.
+func (c *Config) Written(prefix string) []Property { return c.root.at(prefix).properties(asWritten) }
+
 // Names lists the keys directly below a prefix as Spring names the entries of a map.
 func (c *Config) Names(prefix string) []string {
 	var names []string
@@ -185,4 +190,12 @@ func (c *Config) Remote() (Unknown, bool) {
 		return Unknown{}, false
 	}
 	return *c.remote, true
+}
+
+// Place gives the line on which a key, or a block of keys, starts.
+func (c *Config) Place(key string) Origin {
+	if n := c.root.at(key); n != nil {
+		return n.origin
+	}
+	return Origin{}
 }

@@ -40,7 +40,7 @@ type customizer struct {
 func (j Java) doubt(module Module, name string, declared bool) string {
 	for _, c := range j.customizers {
 		if c.module == module && (!c.yieldsToFiles || !declared) && (c.names == nil || slices.Contains(c.names, name)) {
-			return "may be set in code at " + c.origin.Place()
+			return mayBeSet + "in code at " + c.origin.Place()
 		}
 	}
 	return ""

@@ -92,10 +92,14 @@ func (c *Config) bindRoutes() error {
 	}
 	// Default filters are checked even when every route comes from elsewhere.
 	breakers := map[string]*Breaker{}
-	c.bindFilters(&Route{Filters: defaults}, breakers)
+	c.Defaults = Route{Filters: defaults, ResponseTimeout: c.ResponseTimeout, ConnectTimeout: c.ConnectTimeout}
+	c.bindFilters(&c.Defaults, breakers)
 	for i, n := range nodes {
 		if n.value != nil {
 			c.Unknowns = append(c.Unknowns, Unknown{"a route written as one line of text", n.origin})
+			continue
+		}
+		if enabled, ok := parseBool(n.child("enabled").text()); ok && !enabled && c.Release.train >= train2025_0 {
 			continue
 		}
 		route := c.bindRoute(i, n, defaults)
@@ -174,7 +178,8 @@ func (c *Config) bindRoute(index int, n *node, defaults []Definition) Route {
 // bindMetadata reads a route's own timeouts. Metadata is a plain map, so their spelling isn't relaxed
 // and their values aren't durations.
 func (c *Config) bindMetadata(route *Route, metadata *node) {
-	for key, timeout := range map[string]*Duration{"response-timeout": &route.ResponseTimeout, "connect-timeout": &route.ConnectTimeout} {
+	for i, timeout := range []*Duration{&route.ResponseTimeout, &route.ConnectTimeout} {
+		key := []string{"response-timeout", "connect-timeout"}[i]
 		n := metadata.at(key)
 		if n.text() == "" {
 			continue

@@ -2,6 +2,7 @@ package springconfig
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -33,6 +34,12 @@ type Origin struct {
 
 // IsDefault reports whether no source sets the value.
 func (o Origin) IsDefault() bool { return o.File == "" }
+
+// mayBeSet starts the doubt about a value that something other than the files may override.
+const mayBeSet = "may be set "
+
+// Tentative reports whether the value is what the files give, though code or a config server may override it.
+func (o Origin) Tentative() bool { return strings.HasPrefix(o.Doubt, mayBeSet) }
 
 // Place is "application.yml:12" or "library default".
 func (o Origin) Place() string {

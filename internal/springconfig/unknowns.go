@@ -30,7 +30,7 @@ func (c *Config) remoteDoubt() string {
 	if c.remote == nil {
 		return ""
 	}
-	return "may be set by " + c.remote.What + " (" + c.remote.Origin.Place() + ")"
+	return mayBeSet + "by " + c.remote.What + " (" + c.remote.Origin.Place() + ")"
 }
 
 func (c *Config) noteUnknowns() {
