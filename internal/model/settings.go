@@ -1,6 +1,12 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/breakertest/breakertest/internal/springconfig"
+)
 
 // Settings are the Resilience4j settings that decide a breaker's state.
 type Settings struct {
@@ -26,6 +32,39 @@ type Settings struct {
 	Probes int
 	// MaxHalfOpenWait, if set, reopens a breaker whose probes have not decided by then.
 	MaxHalfOpenWait time.Duration
+}
+
+// SettingsOf takes a breaker's settings from its config. It fails if one of them is not known.
+func SettingsOf(b springconfig.Breaker) (Settings, error) {
+	var err error
+	s := Settings{
+		WindowSize:      known(&err, "sliding-window-size", b.WindowSize),
+		TimeBased:       known(&err, "sliding-window-type", b.WindowType) == springconfig.TimeBased,
+		MinimumCalls:    known(&err, "minimum-number-of-calls", b.MinimumCalls),
+		FailureRate:     float32(known(&err, "failure-rate-threshold", b.FailureRate)),
+		SlowCallRate:    float32(known(&err, "slow-call-rate-threshold", b.SlowCallRate)),
+		SlowAfter:       known(&err, "slow-call-duration-threshold", b.SlowCallDuration),
+		OpenWait:        known(&err, "wait-duration-in-open-state", b.WaitInOpen),
+		Automatic:       known(&err, "automatic-transition-from-open-to-half-open-enabled", b.AutomaticTransition),
+		Probes:          known(&err, "permitted-number-of-calls-in-half-open-state", b.Probes),
+		MaxHalfOpenWait: known(&err, "max-wait-duration-in-half-open-state", b.MaxWaitInHalfOpen),
+	}
+	if known(&err, "enable-exponential-backoff", b.ExponentialBackoff) {
+		s.Multiplier = known(&err, "exponential-backoff-multiplier", b.BackoffMultiplier)
+		s.MaxOpenWait = known(&err, "exponential-max-wait-duration-in-open-state", b.MaxWait)
+	}
+	if known(&err, "enable-randomized-wait", b.RandomizedWait) {
+		s.Randomization = known(&err, "randomized-wait-factor", b.RandomFactor)
+	}
+	return s, err
+}
+
+// known returns a setting's value, and notes the first one that cannot be relied on.
+func known[T any](err *error, key string, setting springconfig.Setting[T]) T {
+	if !setting.Known && *err == nil {
+		*err = fmt.Errorf("%s is not known (%s)", key, cmp.Or(setting.Origin.Doubt, setting.Origin.Place()))
+	}
+	return setting.Value
 }
 
 // longestWait keeps an uncapped back-off from overflowing.
