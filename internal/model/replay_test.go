@@ -45,7 +45,7 @@ func TestReplayVerdicts(t *testing.T) {
 		{name: "a randomized wait", calls: "FFFFF..S", running: []string{"wait-duration-in-open-state: 1600ms"},
 			meant: []string{"enable-randomized-wait: true"}, verdict: record.Passed},
 		{name: "an early timer", calls: "FFFFF....S", running: []string{"wait-duration-in-open-state: 1s"},
-			meant: []string{"automatic-transition-from-open-to-half-open-enabled: true"}, verdict: record.Failed, says: "2s earlier"},
+			meant: []string{"automatic-transition-from-open-to-half-open-enabled: true"}, verdict: record.Failed, says: "by its timer, after 3s | it did so 1.999s earlier"},
 		{name: "a larger window", calls: "SSSSSS", running: []string{"sliding-window-size: 6"}, verdict: record.Failed,
 			says: "among 5 in its window and 0 rejected | it is CLOSED, with 0 failed and 0 slow among 6"},
 		{name: "another slow threshold", calls: "L", running: []string{"slow-call-duration-threshold: 1s"}, verdict: record.Failed, says: "1 slow"},
