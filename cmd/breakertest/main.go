@@ -14,7 +14,8 @@ import (
 )
 
 type cli struct {
-	Lint lintCommand `cmd:"" help:"Find the traps in a Spring config."`
+	Explain explainCommand `cmd:"" help:"Show the settings in force for each route and breaker, and where each comes from."`
+	Lint    lintCommand    `cmd:"" help:"Find the traps in a Spring config."`
 }
 
 // exitCode ends a command that has already said all there is to say.

@@ -205,6 +205,12 @@ func (r *resolver) find(name string) *node {
 	return nil
 }
 
-var secretWords = regexp.MustCompile(`(?i)pass(word|wd|phrase)?\b|password|pwd|secret|token|credential|authorization|key\b`)
+var (
+	secretName = regexp.MustCompile(`(?i)pass(wd|phrase)?\b|password|pwd|secret|token|credential|authorization|key\b`)
+	// An address such as TOKEN_SERVICE_URL is no secret, though its user and password are.
+	addressName = regexp.MustCompile(`(?i)(url|uri|host|port)\b`)
+)
 
-func looksSecret(name string) bool { return secretWords.MatchString(name) }
+func looksSecret(name string) bool {
+	return secretName.MatchString(name) && !addressName.MatchString(name)
+}
