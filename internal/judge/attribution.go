@@ -15,6 +15,7 @@ import (
 type Route struct {
 	// Known is false when the request could not be matched to one route.
 	Known bool
+	ID    string
 	// Direct is set for a request that goes straight to a Spring service.
 	Direct bool
 	// Upstream is the route's service. Mocked says that its hits are recorded.

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+
+	"github.com/breakertest/breakertest/features"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps"
+)
+
+type systemFlags struct {
+	Runtime string `default:"auto" enum:"auto,container,process" env:"BREAKERTEST_RUNTIME" help:"Where the system runs: auto, container or process."`
+	Boot    string `placeholder:"3|4" help:"The reference system's Spring Boot line (default 3)."`
+	Out     string `default:"out" placeholder:"DIR" help:"Folder for the record and the reports (default out)."`
+}
+
+type runCommand struct {
+	Paths []string `arg:"" optional:"" name:"path" help:"Folders, files or FILE:LINE. The default is the harness file's features, or ./features."`
+
+	Config    string `placeholder:"FILE" help:"The harness file (default breakertest.yaml)."`
+	Reference bool   `help:"Test the bundled reference system instead."`
+	systemFlags
+	Overlay     []string `sep:"none" placeholder:"FILE" help:"Spring YAML to lay over the gateway's config."`
+	Tags        string   `placeholder:"EXPR" help:"Run the scenarios that match, such as 'not @slow'."`
+	DryRun      bool     `help:"Check every step, and start nothing."`
+	Parallel    int      `default:"1" placeholder:"N" help:"Run up to N systems at once."`
+	Shard       string   `placeholder:"I/N" help:"Run the Ith of N parts of the suite."`
+	Shuffle     bool     `help:"Run in random order."`
+	Seed        int64    `placeholder:"N" help:"Seed for the order and for random faults."`
+	FailOnTraps bool     `help:"Fail the scenarios that are tagged @trap."`
+	FailFast    bool     `help:"Stop at the first scenario that does not pass."`
+}
+
+func (c *runCommand) Run(ctx context.Context) error {
+	return runScenarios(ctx, steps.Options{
+		Paths: c.Paths, Config: c.Config, Reference: c.Reference, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out,
+		Overlays: c.Overlay, Tags: c.Tags, DryRun: c.DryRun, Parallel: c.Parallel, Shard: c.Shard,
+		Shuffle: c.Shuffle, Seed: c.Seed, FailOnTraps: c.FailOnTraps, FailFast: c.FailFast,
+	})
+}
+
+type demoCommand struct{ systemFlags }
+
+func (c *demoCommand) Run(ctx context.Context) error {
+	return runScenarios(ctx, steps.Options{
+		FS: features.Files, Paths: []string{"."}, Tags: "@headline", Reference: true, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out,
+	})
+}
+
+func runScenarios(ctx context.Context, options steps.Options) error {
+	verdict, err := steps.Run(ctx, options)
+	if err != nil {
+		return err
+	}
+	return exitFor(verdict)
+}
+
+func exitFor(verdict record.Verdict) error {
+	switch verdict {
+	case record.Passed:
+		return nil
+	case record.Failed:
+		return exitCode(1)
+	}
+	return exitCode(3)
+}

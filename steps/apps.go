@@ -1,0 +1,97 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/steps/internal/runner"
+	"github.com/breakertest/breakertest/steps/internal/system"
+)
+
+func appSteps(v *vocabulary) {
+	v.Step(`^(?:the gateway|"([^"]+)") reports health (\S+)$`, reportsHealth, doc{
+		example: `the gateway reports health UP`, meaning: "The health endpoint's overall status. Also for another app, by name.",
+	})
+	v.Step(`^the gateway has route "([^"]+)"(?: with breaker "([^"]+)")?$`, hasRoute, doc{
+		example: `the gateway has route "ai" with breaker "aiCB"`, meaning: "As the running gateway lists it. The breaker is optional.",
+	})
+	v.Step(`^the log of "([^"]+)" contains (".*")$`, logContains, doc{
+		example: `the log of "gateway" contains "Fallback"`, meaning: "Since the scenario began, or in a @fresh scenario since the app started.",
+	})
+	v.Step(`^Eureka lists (\d+) instances? of "([^"]+)"(?: within (\S+))?$`, eurekaLists, doc{
+		example: `Eureka lists 0 instances of "ai-service" within 20s`, meaning: "Without within, it must be so now.",
+	})
+}
+
+func reportsHealth(w *words) runner.Action {
+	app, want := w.app(), w.next()
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		client, err := s.Actuator(app)
+		if err != nil {
+			return judge.Finding{}, err
+		}
+		health, err := client.Health(ctx)
+		return judge.That(health.Status == want, want, health.Status), err
+	}
+}
+
+func hasRoute(w *words) runner.Action {
+	id, breaker := w.next(), w.next()
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		client, err := s.Actuator(system.Gateway)
+		if err != nil {
+			return judge.Finding{}, err
+		}
+		routes, err := client.Routes(ctx)
+		var ids []string
+		for _, route := range routes {
+			if route.ID == id {
+				observed := fmt.Sprintf("route %q goes to %s, with breakers %q", id, route.URI, route.Breakers)
+				return judge.That(breaker == "" || slices.Contains(route.Breakers, breaker), w.step.Text, observed), nil
+			}
+			ids = append(ids, route.ID)
+		}
+		return judge.That(false, w.step.Text, "its routes are "+strings.Join(ids, ", ")), err
+	}
+}
+
+func logContains(w *words) runner.Action {
+	app, text := w.app(), w.sought()
+	if w.File.Gateway.URL != "" {
+		w.refuse("the harness cannot read the log of a gateway given by url; give gateway.jar or gateway.image")
+	}
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		var observed string
+		found, err := poll.Holds(ctx, lateRecording, func() (bool, error) {
+			log := s.Log(app)
+			observed = "it is not in " + judge.Plural(strings.Count(log, "\n"), "line")
+			for line := range strings.Lines(log) {
+				if strings.Contains(line, text) {
+					observed = fmt.Sprintf("%.300s", s.Record().Masked(strings.TrimSpace(line)))
+					return true, nil
+				}
+			}
+			return false, nil
+		})
+		return judge.That(found, fmt.Sprintf("a line containing %q", text), observed), err
+	}
+}
+
+func eurekaLists(w *words) runner.Action {
+	want, name, limit := int(w.count()), w.next(), w.duration()
+	w.needsRegistration(runner.Subject{Mock: w.mock(name)})
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		began := s.Now()
+		var listed int
+		holds, err := poll.Holds(ctx, limit, func() (holds bool, err error) {
+			listed, err = s.System().Listed(ctx, name)
+			return listed == want, err
+		})
+		observed := fmt.Sprintf("%s after %s", judge.Plural(listed, "instance"), judge.Brief(s.Now()-began))
+		return judge.That(holds, judge.Plural(want, "instance"), observed).UnlessStarved(s.Stalls(), began, limit), err
+	}
+}

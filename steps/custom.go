@@ -1,0 +1,146 @@
+package steps
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/breakertest/breakertest/fixtures/mock"
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/runner"
+	"github.com/breakertest/breakertest/steps/internal/system"
+	"github.com/breakertest/breakertest/targets/actuator"
+)
+
+// ErrInconclusive, wrapped in a step's error, makes the verdict inconclusive instead of failed.
+var ErrInconclusive = errors.New("inconclusive")
+
+// Vocabulary takes steps of your own.
+type Vocabulary struct {
+	sentences []runner.Sentence
+	err       error
+}
+
+// Step adds a step. The pattern is a regular expression for the step's whole text, and words
+// are its groups. An error from run fails the step, and is shown as what was observed.
+func (v *Vocabulary) Step(pattern string, run func(ctx context.Context, s *Scenario, words []string) error) {
+	compiled, err := regexp.Compile("^(?:" + pattern + ")$")
+	if err != nil {
+		v.err = errors.Join(v.err, fmt.Errorf("the pattern of step %q: %w", pattern, err))
+		return
+	}
+	v.sentences = append(v.sentences, runner.Sentence{
+		Pattern: compiled,
+		Bind: func(draft *runner.Draft, step record.Step, groups []string) (runner.Action, error) {
+			return func(ctx context.Context, session *runner.Session) (judge.Finding, error) {
+				s := &Scenario{session: session, draft: draft, step: step}
+				err := run(ctx, s, groups)
+				switch {
+				case s.trouble != nil:
+					return judge.Finding{}, s.trouble
+				case errors.Is(err, ErrInconclusive):
+					return judge.Finding{}.Undecided(err.Error()), nil
+				case err != nil:
+					return judge.That(false, step.Text, err.Error()), nil
+				}
+				return judge.Did(""), nil
+			}, nil
+		},
+	})
+}
+
+func (o Options) vocabulary() ([]runner.Sentence, error) {
+	own := &Vocabulary{sentences: builtIn().sentences}
+	if o.Steps != nil {
+		o.Steps(own)
+	}
+	return own.sentences, own.err
+}
+
+// Scenario is what a step of your own can see and do. Once one of its methods has returned an
+// error, the step cannot pass.
+type Scenario struct {
+	session *runner.Session
+	draft   *runner.Draft
+	step    record.Step
+	trouble error
+}
+
+func (s *Scenario) note(err error) error {
+	if s.trouble == nil {
+		s.trouble = err
+	}
+	return err
+}
+
+func (s *Scenario) refuse(err error) error {
+	return s.note(runner.Refusal(judge.That(false, s.step.Text, err.Error())))
+}
+
+func (s *Scenario) subject(name string) (runner.Subject, error) {
+	w := &words{Draft: s.draft}
+	if w.mock(name); w.err != nil {
+		return runner.Subject{}, s.refuse(w.err)
+	}
+	return runner.Subject{Mock: name}, nil
+}
+
+// DocString is the text under the step, if any.
+func (s *Scenario) DocString() string { return s.step.DocString }
+
+// GatewayURL is where the gateway listens. Requests that you send there yourself are not recorded.
+func (s *Scenario) GatewayURL() string { return s.session.System().Apps[system.Gateway].URL }
+
+// SetHeader sets a header on the requests of later traffic steps, such as a token that the step made.
+func (s *Scenario) SetHeader(name, value string) { s.session.Header.Set(name, value) }
+
+// Program has a mock answer by a script, whose seed is the scenario's. The report shows it as a fault.
+func (s *Scenario) Program(ctx context.Context, name string, script mock.Script) error {
+	subject, err := s.subject(name)
+	if err != nil {
+		return err
+	}
+	subject.Path = script.Path
+	return s.note(s.session.Inject(ctx, subject, s.session.Script(s.step.Text, script)))
+}
+
+// Responses returns the latest traffic step's requests in the order sent, with secrets masked.
+// That there are none is an error.
+func (s *Scenario) Responses(ctx context.Context) ([]record.Request, error) {
+	var all []record.Request
+	_, err := s.session.JudgeRequests(ctx, func(requests judge.Requests) judge.Finding {
+		all = slices.SortedFunc(requests, func(a, b record.Request) int { return cmp.Compare(a.Seq, b.Seq) })
+		return judge.Did("")
+	})
+	if err == nil && len(all) == 0 {
+		return nil, s.refuse(errors.New("no request has ended yet"))
+	}
+	return all, s.note(err)
+}
+
+// Received returns what a mock received from the latest traffic step, with secrets masked.
+func (s *Scenario) Received(ctx context.Context, name string) ([]record.Hit, error) {
+	subject, err := s.subject(name)
+	if err != nil {
+		return nil, err
+	}
+	var all []record.Hit
+	finding, err := s.session.JudgeHits(ctx, subject, func(hits judge.Hits) judge.Finding {
+		all = slices.Collect(hits)
+		return judge.Did("")
+	})
+	if err == nil && finding.Verdict != record.Passed {
+		err = runner.Refusal(finding)
+	}
+	return all, s.note(err)
+}
+
+// Breaker reads one of the gateway's breakers.
+func (s *Scenario) Breaker(ctx context.Context, name string) (actuator.Breaker, error) {
+	breaker, err := s.session.Breaker(ctx, system.Gateway, name)
+	return breaker.Breaker, s.note(err)
+}

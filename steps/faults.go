@@ -1,0 +1,203 @@
+package steps
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/breakertest/breakertest/fixtures/mock"
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/runner"
+)
+
+func faultSteps(v *vocabulary) {
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) is healthy$`, always(), doc{
+		example: `"ai-service" is healthy`,
+		meaning: `The mock answers 200 at once, as it does when a scenario begins. In these steps, instance 2 of "ai-service" picks one instance, and "ai-service" on "/slow/**" picks paths.`,
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^"%:]+)$`, answersAlways, doc{
+		example: `"ai-service" answers 200 after 2s`,
+		meaning: `An answer is a status, reset, hang, empty, garbage, 200 with a cut body, or 200 with a body trickled over 2s. It may end in after 2s, after 10ms to 50ms, or after a median of 20ms and a p99 of 200ms.`,
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers in turn: (.+)$`, answersInTurn, doc{
+		example: `"ai-service" answers in turn: 3 x 200, 500, reset`,
+		meaning: "Each attempt takes the next answer, a retry too. The last one repeats.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^"%:]+) for (\d+)% of requests$`, answersForShare, doc{
+		example: `"ai-service" answers 500 for 30% of requests`,
+		meaning: "Exactly that many of every 100 requests, in seeded order. The rest are healthy.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers at random: (.+)$`, answersAtRandom, doc{
+		example: `"ai-service" answers at random: 2 x 200, 500, reset, 200 after 50ms`,
+		meaning: "The answers share every 100 requests equally, in seeded order.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^"%:]+) with body:$`, answersWithBody, doc{
+		example: `"ai-service" answers 200 with body:`, docString: `{"reply": "hello"}`,
+		meaning: "Sets the body of the answer.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^"%:]+) with header "([^"]+)" set to (".*")$`, answersWithHeader, doc{
+		example: `"ai-service" answers 429 with header "Retry-After" set to "5"`,
+		meaning: "Sets a header of the answer.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) hangs$`, always(mock.Answer{Reply: record.ReplyHang}), doc{
+		example: `"ai-service" hangs`, meaning: "Takes each request and never answers.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) resets connections$`, always(mock.Answer{Reply: record.ReplyReset}), doc{
+		example: `"ai-service" resets connections`, meaning: "Takes each request and sends a TCP reset.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+") is down$`, refuses((*mock.Client).Down), doc{
+		example: `"ai-service" is down`, meaning: "Closes its connections and refuses new ones, until another step says how it answers.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+") is unreachable$`, refuses((*mock.Client).Unreachable), doc{
+		example: `"ai-service" is unreachable`, meaning: "Attempts to connect get no answer, so they time out.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+") crashes$`, refuses((*mock.Client).Crash), doc{
+		example: `"ai-service" crashes`, meaning: "Goes down and stops its heartbeats, without telling Eureka.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+") deregisters$`, deregisters, doc{
+		example: `"ai-service" deregisters`, meaning: "Tells Eureka that it is leaving.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+") registers again$`, registersAgain, doc{
+		example: `"ai-service" registers again`, meaning: "Comes up, and registers with Eureka.",
+	})
+	v.Step(`^service "([^"]+)" is (stopped|started)$`, serviceIs, doc{
+		example: `service "redis" is stopped`, meaning: "Stops one of the harness file's services, or with started, starts it again.",
+	})
+	v.Step(`^the random seed is (\d+)$`, seedIs, doc{
+		example: `the random seed is 7`, meaning: "Fixes the random faults that follow. Without it they follow the run's --seed.",
+	})
+}
+
+// faultText is the step's text without its subject.
+func (w *words) faultText() string { return strings.TrimPrefix(w.step.Text, w.groups[0]+" ") }
+
+func inject(subject runner.Subject, fault func(*runner.Session) runner.Fault) runner.Action {
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		return judge.Did(""), s.Inject(ctx, subject, fault(s))
+	}
+}
+
+// scripted binds a step whose words after the subject make a script.
+func (w *words) scripted(read func() mock.Script) runner.Action {
+	text, subject := w.faultText(), w.subject()
+	script := read()
+	script.Path = subject.Path
+	w.check(script.Check())
+	return inject(subject, func(s *runner.Session) runner.Fault { return s.Script(text, script) })
+}
+
+func inTurn(answers ...mock.Answer) mock.Script { return mock.Script{Turns: answers} }
+
+func always(answers ...mock.Answer) binding {
+	return func(w *words) runner.Action { return w.scripted(func() mock.Script { return inTurn(answers...) }) }
+}
+
+func answersAlways(w *words) runner.Action {
+	return w.scripted(func() mock.Script { return inTurn(w.answer(w.next())) })
+}
+
+func answersInTurn(w *words) runner.Action {
+	return w.scripted(func() mock.Script { return inTurn(w.answers()...) })
+}
+
+func answersForShare(w *words) runner.Action {
+	return w.scripted(func() mock.Script {
+		return mock.Script{Mix: []mock.Share{{Answer: w.answer(w.next()), Percent: int(w.count())}}}
+	})
+}
+
+func answersAtRandom(w *words) runner.Action {
+	return w.scripted(func() (script mock.Script) {
+		answers := w.answers()
+		if len(answers) > 100 {
+			w.refuse("at most 100 answers can share 100 requests")
+		}
+		for i, answer := range answers {
+			script.Mix = append(script.Mix, mock.Share{Answer: answer, Percent: (100 + i) / len(answers)})
+		}
+		return script
+	})
+}
+
+func answersWithBody(w *words) runner.Action {
+	return w.scripted(func() mock.Script {
+		answer := w.answer(w.next())
+		answer.Body = w.step.DocString
+		return inTurn(answer)
+	})
+}
+
+func answersWithHeader(w *words) runner.Action {
+	return w.scripted(func() mock.Script {
+		answer := w.answer(w.next())
+		answer.Header = http.Header{}
+		answer.Header.Set(w.headerName(), *w.quoted())
+		return inTurn(answer)
+	})
+}
+
+func (w *words) command(fault runner.Fault, do func(*mock.Client, context.Context) error) (runner.Subject, runner.Action) {
+	fault.Text = w.faultText()
+	fault.Apply = func(ctx context.Context, _ int, client *mock.Client) error { return do(client, ctx) }
+	subject := w.subject()
+	return subject, inject(subject, func(*runner.Session) runner.Fault { return fault })
+}
+
+func refuses(do func(*mock.Client, context.Context) error) binding {
+	return func(w *words) runner.Action {
+		_, action := w.command(runner.Fault{Refuses: true}, do)
+		return action
+	}
+}
+
+func (w *words) needsRegistration(subject runner.Subject) {
+	if !slices.Contains(w.Setup.Registered, subject.Mock) {
+		w.refuse("%q is not in Eureka in this scenario; add the step: Given %[1]q is registered with Eureka", subject.Mock)
+	}
+}
+
+func deregisters(w *words) runner.Action {
+	subject, action := w.command(runner.Fault{Keeps: true}, (*mock.Client).Deregister)
+	w.needsRegistration(subject)
+	return action
+}
+
+func registersAgain(w *words) runner.Action {
+	text, subject := w.faultText(), w.subject()
+	w.needsRegistration(subject)
+	return inject(subject, func(s *runner.Session) runner.Fault {
+		return runner.Fault{Text: text, Healthy: true, Apply: func(ctx context.Context, instance int, _ *mock.Client) error {
+			return s.System().Register(ctx, subject.Mock, instance-1)
+		}}
+	})
+}
+
+func serviceIs(w *words) runner.Action {
+	name, state := w.oneOf("service", w.next(), w.File.ServiceNames()), w.next()
+	if w.File.Services[name].Real {
+		w.refuse("%q is real, so the harness does not control it; give it an image or a command in %s", name, w.File.Path)
+	}
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		change := s.System().StopService
+		if state == "started" {
+			change = s.System().StartService
+		}
+		s.NoteFault(record.Fault{At: s.Now(), Service: name, Text: "is " + state, Healthy: state == "started"})
+		return judge.Did(""), change(ctx, name)
+	}
+}
+
+func seedIs(w *words) runner.Action {
+	seed := w.count()
+	return adjust(func(s *runner.Session) { s.Seed = seed })
+}
+
+// adjust is the action of a step that shapes the steps after it.
+func adjust(change func(*runner.Session)) runner.Action {
+	return func(_ context.Context, s *runner.Session) (judge.Finding, error) {
+		change(s)
+		return judge.Did(""), nil
+	}
+}

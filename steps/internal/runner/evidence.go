@@ -1,0 +1,190 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/system"
+	"github.com/breakertest/breakertest/targets/actuator"
+)
+
+// Actuator returns an app's actuator.
+func (s *Session) Actuator(app string) (*actuator.Client, error) {
+	if client := s.stage.Apps[app].Actuator; client != nil {
+		return client, nil
+	}
+	return nil, s.stage.blind[app]
+}
+
+// Breaker reads a breaker as it is now. A name that does not exist is a Refusal.
+func (s *Session) Breaker(ctx context.Context, app, name string) (Breaker, error) {
+	watch := s.stage.watches[app]
+	if watch == nil {
+		return Breaker{}, s.stage.blind[app]
+	}
+	if err := s.collect(ctx, false, name); err != nil {
+		return Breaker{}, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if breaker := watch.breakers[name]; breaker != nil {
+		return *breaker, nil
+	}
+	observed := "it has no breakers"
+	if len(watch.breakers) > 0 {
+		observed = "its breakers are " + strings.Join(slices.Sorted(maps.Keys(watch.breakers)), ", ")
+	}
+	return Breaker{}, Refusal(judge.That(false, fmt.Sprintf("a breaker named %q on %s", name, app), observed).
+		Because("Check the spelling. A breaker with no entry under instances exists only after its first call."))
+}
+
+// LastError is the exception of a breaker's latest failed call in this scenario, if it still has it.
+func (s *Session) LastError(ctx context.Context, app, name string) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	watch := s.stage.watches[app]
+	if watch == nil || watch.breakers[name] == nil {
+		return "", nil
+	}
+	events, err := watch.client.Events(ctx, name, "ERROR")
+	if err != nil || len(events) == 0 || !events[len(events)-1].At.After(watch.breakers[name].start) {
+		return "", err
+	}
+	return events[len(events)-1].Error, nil
+}
+
+func (s *Session) latest(ctx context.Context) (*flow, error) {
+	if err := s.Sync(ctx); err != nil {
+		return nil, err
+	}
+	if len(s.flows) == 0 {
+		return nil, Refusal(judge.That(false, "requests to judge", "no traffic has been sent"))
+	}
+	return s.flows[len(s.flows)-1], nil
+}
+
+// Loading reports whether background load is running.
+func (s *Session) Loading() bool { return s.background != nil }
+
+// JudgeRequests applies an assertion to the latest traffic step's requests, as the record has them.
+func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Requests) judge.Finding) (judge.Finding, error) {
+	f, err := s.latest(ctx)
+	if err != nil {
+		return judge.Finding{}, err
+	}
+	finding := assertion(until(&err, s.run.record.Requests(f.ID)))
+	if finding.Verdict == record.Failed {
+		for _, name := range f.Breakers {
+			if last, _ := s.LastError(ctx, system.Gateway, name); last != "" {
+				finding = finding.Because(fmt.Sprintf("Breaker %q last failed with %q.", name, last))
+			}
+		}
+	}
+	return finding, err
+}
+
+// AttemptsDoubt says why the latest traffic step's attempts could not be counted, if they could not.
+func (s *Session) AttemptsDoubt() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := s.flows[len(s.flows)-1]
+	if f.unjoined {
+		return "The mock's requests came without the X-Vegeta-Attack and X-Vegeta-Seq headers, so they cannot be joined to the client's; let those through, or count what the mock received."
+	}
+	for _, route := range f.routes {
+		if _, isApp := s.stage.Apps[route.Upstream]; !route.Mocked && !isApp {
+			return "These requests do not end at a mock, so their attempts cannot be counted."
+		}
+	}
+	return ""
+}
+
+// AwaitResponse waits for a request of the background load that ends from now on and suits.
+func (s *Session) AwaitResponse(ctx context.Context, limit time.Duration, suits judge.Predicate) (after time.Duration, found bool, err error) {
+	began := s.Now()
+	s.mu.Lock()
+	s.background.listener = func(r *record.Request) {
+		if end := r.Due + r.Latency - began; r.Due+r.Lag >= began && end <= limit && (!found || end < after) && suits.Holds(*r) {
+			after, found = end, true
+		}
+	}
+	s.mu.Unlock()
+	_, err = poll.Holds(ctx, limit, func() (bool, error) {
+		err := s.collect(ctx, s.Now() >= began+limit)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		return found, err
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.background.listener = nil
+	return after, found, err
+}
+
+// JudgeHits applies an assertion to what a mock received from the latest traffic step.
+func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func(judge.Hits) judge.Finding) (judge.Finding, error) {
+	f, err := s.latest(ctx)
+	if err != nil {
+		return judge.Finding{}, err
+	}
+	prefix, wild := strings.CutSuffix(subject.Path, "**")
+	wanted := func(hit record.Hit) bool {
+		path, _, _ := strings.Cut(hit.Path, "?")
+		return (hit.Traffic == f.ID || hit.Traffic == 0 && hit.At >= f.At) &&
+			(subject.Path == "" || path == subject.Path || wild && strings.HasPrefix(path, prefix))
+	}
+	finding := assertion(func(yield func(record.Hit) bool) {
+		for batch := range until(&err, s.run.record.Hits(s.scenario.id)) {
+			if batch.Service != subject.Mock || subject.Instance != 0 && subject.Instance != batch.Instance {
+				continue
+			}
+			for _, hit := range batch.Items {
+				if wanted(hit) && !yield(hit) {
+					return
+				}
+			}
+		}
+	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f.summary.Total() == 0 && finding.Verdict == record.Passed {
+		finding = judge.That(false, finding.Expected, "no request has ended yet").Because("An assertion over no requests never passes.")
+	}
+	return finding.Because("The client saw " + f.summary.String() + "."), err
+}
+
+// starvation explains a failure that a starved machine may have caused, if there is one.
+func (s *Session) starvation() string {
+	const material = 250 * time.Millisecond
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stalled := s.Stalls().Within(s.began, s.Now())
+	if s.unprovoked == 0 || stalled < material {
+		return ""
+	}
+	return fmt.Sprintf("The machine was starved of CPU for %s, and %s timed out although the mock answered in good time. Free the machine and run again.",
+		judge.Brief(stalled), judge.Plural(s.unprovoked, "request"))
+}
+
+// until yields the values of a sequence up to its first error, which it stores.
+func until[T any](err *error, values iter.Seq2[T, error]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for value, problem := range values {
+			if problem != nil {
+				*err = problem
+				return
+			}
+			if !yield(value) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package runner
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/breakertest/breakertest/fixtures/mock"
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// Subject is the mock that a step speaks of.
+type Subject struct {
+	Mock string
+	// Instance counts from 1; 0 is every instance.
+	Instance int
+	// Path is empty for every path.
+	Path string
+}
+
+// span is a stretch of the run's clock.
+type span struct {
+	instance int
+	from, to time.Duration
+}
+
+// Fault is a change to a mock, made to each of the subject's instances.
+type Fault struct {
+	Text    string
+	Healthy bool
+	// Refuses says that the mock takes no connections afterwards. Keeps leaves that as it was.
+	Refuses, Keeps bool
+	Apply          func(ctx context.Context, instance int, client *mock.Client) error
+}
+
+// Inject applies a fault and records it.
+func (s *Session) Inject(ctx context.Context, subject Subject, fault Fault) error {
+	at := s.Now()
+	for i, client := range s.stage.Mocks[subject.Mock] {
+		instance := i + 1
+		if subject.Instance != 0 && subject.Instance != instance {
+			continue
+		}
+		if fault.Refuses {
+			s.mu.Lock()
+			s.refusals[subject.Mock] = append(s.refusals[subject.Mock], span{instance, at, judge.Forever})
+			s.mu.Unlock()
+		}
+		if err := fault.Apply(ctx, instance, client); err != nil {
+			return err
+		}
+		if !fault.Refuses && !fault.Keeps {
+			if err := client.Up(ctx); err != nil {
+				return err
+			}
+			s.endRefusal(subject.Mock, instance)
+		}
+	}
+	s.NoteFault(record.Fault{At: at, Service: subject.Mock, Instance: subject.Instance, Path: subject.Path, Text: fault.Text, Healthy: fault.Healthy})
+	return nil
+}
+
+// NoteFault records a change in how a service behaves.
+func (s *Session) NoteFault(fault record.Fault) {
+	fault.Scenario = s.scenario.id
+	s.run.write(fault)
+}
+
+// Script is the fault that has a mock answer by a script, with the scenario's seed.
+func (s *Session) Script(text string, script mock.Script) Fault {
+	answers := script.Turns
+	for _, share := range script.Mix {
+		answers = append(answers[:len(answers):len(answers)], share.Answer)
+	}
+	for _, answer := range answers {
+		s.longestDelay = max(s.longestDelay, answer.Delay+answer.Over+answer.Spread.Max+4*answer.Spread.P99)
+	}
+	healthy := !slices.ContainsFunc(answers, func(a mock.Answer) bool {
+		return a.Reply != record.ReplyStatus || a.Status >= http.StatusBadRequest || a.Delay+a.Spread.Max+a.Spread.P99 > 0
+	})
+	return Fault{Text: text, Healthy: healthy, Apply: func(ctx context.Context, instance int, client *mock.Client) error {
+		script.Seed = s.Seed*1_000_003 + int64(s.step)*1_009 + int64(instance)
+		return client.Program(ctx, script)
+	}}
+}
+
+func (s *Session) endRefusal(name string, instance int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i, refusal := range s.refusals[name] {
+		if refusal.instance == instance {
+			s.refusals[name][i].to = min(refusal.to, s.Now())
+		}
+	}
+}
+
+func (s *Session) refusing(name string, from, to time.Duration) bool {
+	for _, refusal := range s.refusals[name] {
+		if refusal.from <= to && from <= refusal.to {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,162 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/cucumber/godog"
+
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/system"
+)
+
+// logTail is how much of each app's log a scenario that did not pass keeps.
+const logTail = 32 << 10
+
+// play runs one scenario, and reports whether the stage is fit for another.
+func (r *run) play(ctx context.Context, stage *stage, scenario *Scenario) (reusable bool) {
+	release, err := r.machine.take(ctx, scenario.draft.Heavy)
+	if err != nil {
+		return false
+	}
+	defer release()
+
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	s := newSession(r, stage, scenario, abort)
+	last, line := judge.Did(""), scenario.Line
+	end := record.ScenarioEnd{Scenario: scenario.id}
+
+	if err := s.begin(ctx); err != nil {
+		last = s.trouble(ctx, err)
+		end.Problem = last.Cause
+	} else {
+		var done int
+		last, done = s.perform(ctx)
+		closing := s.finish(ctx)
+		switch {
+		case last.Verdict != record.Passed:
+			line = scenario.Steps[done-1].Line
+		case done < len(scenario.Steps):
+			last = last.Undecided(fmt.Sprintf("godog ran %d of %d steps.", done, len(scenario.Steps)))
+			end.Problem = last.Cause
+		case closing.Verdict != record.Passed:
+			last, end.Problem = closing, closing.Cause
+		case r.FailOnTraps && scenario.HasTag("@trap"):
+			last = judge.That(false, "", "").Because("The gateway behaves as this scenario says, which is a trap, and traps are set to fail.")
+			end.Problem = last.Cause
+		}
+	}
+
+	end.At, end.Verdict = r.now(), last.Verdict
+	if last.Verdict != record.Passed {
+		end.Logs = map[string]string{}
+		for name := range stage.Apps {
+			if log := s.Log(name); log != "" {
+				end.Logs[name] = strings.ToValidUTF8(log[max(0, len(log)-logTail):], "")
+			}
+		}
+	}
+	r.write(end)
+	r.ended(scenario, Outcome{last.Verdict, r.record.Masked(explain(scenario.File, line, last))})
+	if r.FailFast && last.Verdict != record.Passed {
+		r.halt(errFailFast)
+	}
+	return !s.troubled
+}
+
+func explain(file string, line int, f judge.Finding) string {
+	if f.Verdict == record.Passed {
+		return ""
+	}
+	text := fmt.Sprintf("%s:%d: %s", file, line, f.Verdict)
+	for _, part := range [][2]string{{"expected", f.Expected}, {"observed", f.Observed}, {"cause", f.Cause}} {
+		if part[1] != "" {
+			text += fmt.Sprintf("\n  %s: %s", part[0], part[1])
+		}
+	}
+	return text
+}
+
+// perform has godog run the steps. The verdict is the last step's own, never godog's exit code.
+func (s *Session) perform(ctx context.Context) (last judge.Finding, done int) {
+	last = judge.Did("")
+	handler := func() error {
+		s.step = done
+		done++
+		s.run.write(record.StepStart{Scenario: s.scenario.id, Step: s.step, At: s.Now()})
+		last = s.attempt(ctx, s.scenario.actions[s.step])
+		s.run.write(record.StepEnd{
+			Scenario: s.scenario.id, Step: s.step, At: s.Now(),
+			Verdict: last.Verdict, Expected: last.Expected, Observed: last.Observed, Cause: last.Cause,
+		})
+		if last.Verdict != record.Passed {
+			return errors.New(string(last.Verdict))
+		}
+		return nil
+	}
+	godog.TestSuite{
+		ScenarioInitializer: func(scenario *godog.ScenarioContext) {
+			for _, sentence := range s.run.Vocabulary {
+				scenario.Step(sentence.Pattern, handler)
+			}
+		},
+		Options: &godog.Options{
+			Strict: true, Format: "progress", Output: io.Discard,
+			FeatureContents: []godog.Feature{{Name: s.scenario.File, Contents: []byte(s.scenario.Source)}},
+		},
+	}.Run()
+	return last, done
+}
+
+func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Finding) {
+	defer func() {
+		if reason := recover(); reason != nil {
+			finding = judge.Finding{}.Undecided(fmt.Sprintf("The step panicked: %v", reason))
+		}
+	}()
+	finding, err := action(ctx, s)
+	if err == nil {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		return s.trouble(ctx, err)
+	}
+	if finding.Verdict != record.Failed {
+		return finding
+	}
+	if starved := s.starvation(); starved != "" {
+		return finding.Undecided(starved)
+	}
+	if s.scenario.HasTag("@generated") {
+		finding = finding.Because("This scenario was generated from the config, so the running gateway differs from its config file.")
+	}
+	return finding
+}
+
+// trouble turns an error into a finding. Only an app's death is the system's fault.
+func (s *Session) trouble(ctx context.Context, err error) judge.Finding {
+	if cause := context.Cause(ctx); cause != nil {
+		err = cause
+	}
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		return judge.Finding(refusal)
+	}
+	s.troubled = true
+	if errors.Is(err, context.Canceled) {
+		return judge.Finding{}.Undecided("The run was interrupted.")
+	}
+	if death, ok := errors.AsType[deathError](s.stage.blame(err)); ok {
+		return judge.That(false, "a running "+system.Gateway, "an application that stopped by itself").Because(death.Error())
+	}
+	return judge.Finding{}.Undecided(err.Error())
+}
+
+// Refusal is a finding that travels as an error, for a step that cannot get as far as its assertion.
+type Refusal judge.Finding
+
+func (r Refusal) Error() string { return strings.TrimSpace(r.Observed + ". " + r.Cause) }

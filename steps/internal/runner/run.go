@@ -1,0 +1,213 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/plan"
+	"github.com/breakertest/breakertest/reports"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/system"
+	"github.com/breakertest/breakertest/targets/load"
+)
+
+// Outcome is how one scenario ended.
+type Outcome struct {
+	Verdict record.Verdict
+	// Explanation gives the file, line and evidence of a verdict other than passed.
+	Explanation string
+}
+
+// run is what all of a run's scenarios share.
+type run struct {
+	Options
+	epoch    time.Time
+	record   *record.Writer
+	progress *reports.Progress
+	launcher *system.Launcher
+	machine  *machine
+	ended    func(*Scenario, Outcome)
+	// halt ends the run early, for the reason given.
+	halt    context.CancelCauseFunc
+	traffic atomic.Int64
+
+	stallsMu sync.Mutex
+	stalls   judge.Stalls
+}
+
+var errFailFast = errors.New("stopped at the first scenario that did not pass")
+
+// Run runs the scenarios, tells ended of each as it ends, and draws the report. An error with
+// a summary means that the run stopped early, and the report shows how far it got.
+func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func(*Scenario, Outcome)) (reports.Summary, error) {
+	r := &run{Options: options, epoch: time.Now(), ended: ended, machine: newMachine(), progress: reports.NewProgress(options.Output)}
+	release, err := r.claimOut()
+	if err != nil {
+		r.progress.Close()
+		return reports.Summary{}, err
+	}
+	defer release()
+
+	problem := r.execute(ctx, scenarios)
+	r.progress.Close()
+	if r.record == nil {
+		return reports.Summary{}, problem
+	}
+	if err := r.record.Close(); err != nil {
+		return reports.Summary{}, fmt.Errorf("the record in %s is incomplete: %w", r.Out, err)
+	}
+	summary, err := reports.Draw(context.WithoutCancel(ctx), reports.Options{Runs: []string{r.Out}, Out: r.Out, OwnShard: true})
+	return summary, errors.Join(problem, err)
+}
+
+func (r *run) execute(outer context.Context, scenarios []*Scenario) error {
+	ctx, halt := context.WithCancelCause(outer)
+	defer halt(nil)
+	r.halt = halt
+
+	launch := system.Options{File: r.File, Runtime: r.Runtime, Notify: r.progress.Note}
+	if r.Provide != nil {
+		launch.Provide = func(ctx context.Context, app string) error { return r.Provide(ctx, app, r.progress.Note) }
+	}
+	var err error
+	if r.launcher, err = system.NewLauncher(ctx, launch); err != nil {
+		return err
+	}
+	var shuffle int64
+	if r.Shuffle {
+		shuffle = r.Seed
+	}
+	groups := plan.Order(scenarios, (*Scenario).setupKey, shuffle)
+	if err := r.begin(slices.Concat(groups...)); err != nil {
+		return errors.Join(err, r.launcher.Close())
+	}
+
+	watching, stopWatching := context.WithCancel(ctx)
+	var watcher, workers sync.WaitGroup
+	watcher.Go(func() { load.WatchStalls(watching, r.epoch, r.noteStall) })
+	work := &queue{groups: groups}
+	for range min(max(r.Parallel, 1), len(scenarios)) {
+		workers.Go(func() { r.work(ctx, work) })
+	}
+	workers.Wait()
+	stopWatching()
+	watcher.Wait()
+
+	end := record.RunEnd{Interrupted: outer.Err() != nil}
+	var problem error
+	if cause := context.Cause(ctx); cause != nil && !end.Interrupted {
+		end.Problem = cause.Error()
+		if !errors.Is(cause, errFailFast) {
+			problem = errors.New(r.record.Masked(end.Problem))
+		}
+	}
+	problem = errors.Join(problem, r.launcher.Close())
+	end.At = r.now()
+	r.write(end)
+	return problem
+}
+
+func (r *run) begin(scenarios []*Scenario) error {
+	writer, err := record.Create(r.Out)
+	if err != nil {
+		return err
+	}
+	r.record = writer
+	for _, secret := range r.File.Secrets {
+		writer.Mask(secret)
+	}
+	for _, scenario := range scenarios {
+		for _, secret := range scenario.draft.Secrets {
+			writer.Mask(secret)
+		}
+	}
+	writer.Tee(r.progress.Observe)
+	r.write(record.Run{
+		Started: r.epoch, Version: Version(), Runtime: r.launcher.Runtime(), Seed: r.Seed, Shard: r.Shard.String(),
+		Machine: fmt.Sprintf("%s/%s, %s", runtime.GOOS, runtime.GOARCH, judge.Plural(runtime.NumCPU(), "core")),
+	})
+	for i, s := range scenarios {
+		s.id = i + 1
+		r.write(record.Scenario{
+			ID: s.id, Feature: s.Feature, Name: s.Name, Description: s.Description,
+			File: s.File, Line: s.Line, Tags: s.Tags, Steps: s.Steps, Rerun: r.Rerun(s.Scenario),
+		})
+	}
+	return writer.Err()
+}
+
+// work runs scenarios on one system at a time, until none is left.
+func (r *run) work(ctx context.Context, work *queue) {
+	var current *stage
+	retire := func() {
+		if current != nil {
+			if err := current.Close(); err != nil {
+				r.progress.Note(err.Error())
+			}
+			current = nil
+		}
+	}
+	defer retire()
+
+	place := unplaced
+	for ctx.Err() == nil {
+		scenario := work.next(&place)
+		if scenario == nil {
+			return
+		}
+		fresh := scenario.HasTag("@fresh")
+		if current != nil && (fresh || current.key != scenario.setupKey()) {
+			retire()
+		}
+		if current == nil {
+			var err error
+			if current, err = r.startStage(ctx, scenario, fresh); err != nil {
+				r.halt(fmt.Errorf("%s:%d: %w", scenario.File, scenario.Line, err))
+				return
+			}
+		}
+		if reusable := r.play(ctx, current, scenario); !reusable || fresh {
+			retire()
+		}
+	}
+}
+
+func (r *run) now() time.Duration { return time.Since(r.epoch) }
+
+// write halts the run when the record cannot take an entry, since no verdict could be trusted.
+func (r *run) write(entry record.Entry) {
+	if err := r.record.Write(entry); err != nil {
+		r.halt(err)
+	}
+}
+
+func (r *run) noteStall(stall record.Stall) {
+	r.stallsMu.Lock()
+	r.stalls = append(r.stalls, stall)
+	r.stallsMu.Unlock()
+	r.write(stall)
+}
+
+// Version is that of the breakertest module in this program.
+func Version() string {
+	const module = "github.com/breakertest/breakertest"
+	info, ok := debug.ReadBuildInfo()
+	if !ok {
+		return "unknown"
+	}
+	for _, dependency := range info.Deps {
+		if dependency.Path == module {
+			return dependency.Version
+		}
+	}
+	return cmp.Or(info.Main.Version, "(devel)")
+}

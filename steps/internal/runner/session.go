@@ -1,0 +1,149 @@
+package runner
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/prometheus/common/model"
+
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/system"
+)
+
+// Session is one scenario's use of a system. Steps act through it, and it records what follows.
+type Session struct {
+	// These shape the traffic steps that follow.
+	Header      http.Header
+	Body        []byte
+	Pause       time.Duration
+	HangUpAfter time.Duration
+	// Seed decides the random faults that follow.
+	Seed int64
+
+	run      *run
+	stage    *stage
+	scenario *Scenario
+	step     int
+	began    time.Duration
+	abort    context.CancelCauseFunc
+	// troubled is set when the system may not be fit for another scenario.
+	troubled bool
+
+	logStart     map[string]int
+	metricsStart map[string]model.Vector
+	longestDelay time.Duration
+	limits       []record.Limit
+
+	stopObserving func()
+	// mu guards what the observer shares with the steps: the rest of this struct, and the watches.
+	mu         sync.Mutex
+	flows      []*flow
+	background *flow
+	refusals   map[string][]span
+	eventsRead time.Duration
+	// unprovoked counts the requests that timed out although their mock had answered in good time.
+	unprovoked int
+}
+
+func newSession(r *run, stage *stage, scenario *Scenario, abort context.CancelCauseFunc) *Session {
+	return &Session{
+		Header: http.Header{}, Seed: r.Seed, run: r, stage: stage, scenario: scenario, abort: abort,
+		logStart: map[string]int{}, metricsStart: map[string]model.Vector{}, refusals: map[string][]span{},
+	}
+}
+
+func (s *Session) begin(ctx context.Context) error {
+	if err := s.stage.clean(ctx); err != nil {
+		return err
+	}
+	for _, app := range s.scenario.draft.Metered {
+		client, err := s.Actuator(app)
+		if err != nil {
+			return err
+		}
+		if s.metricsStart[app], err = client.Metrics(ctx); err != nil {
+			return err
+		}
+	}
+	if !s.scenario.HasTag("@fresh") {
+		for name, app := range s.stage.Apps {
+			s.logStart[name] = len(app.Log())
+		}
+	}
+	gateway := s.scenario.draft.Setup.Apps[system.Gateway]
+	overlays := slices.Clone(gateway.Overlays)
+	for _, route := range gateway.Routes {
+		overlays = append(overlays, "# route "+route.ID+"\n"+route.YAML)
+	}
+	s.began = s.Now()
+	s.run.write(record.ScenarioStart{
+		Scenario: s.scenario.id, At: s.began, Versions: s.stage.Versions, Overlays: overlays,
+		Profiles: slices.Concat(s.run.File.Gateway.Profiles, gateway.Profiles),
+	})
+	if err := s.Sync(ctx); err != nil {
+		return err
+	}
+	s.observe(ctx)
+	return nil
+}
+
+// finish ends any load that still runs, and makes sure that the evidence was whole to the end.
+func (s *Session) finish(ctx context.Context) judge.Finding {
+	s.stopObserving()
+	closing := judge.Did("")
+	for _, f := range s.flows {
+		if !f.over {
+			f.wind(ctx)
+		}
+	}
+	err := context.Cause(ctx)
+	if err == nil {
+		err = s.Sync(ctx)
+	}
+	if err != nil {
+		s.salvage()
+		return s.trouble(ctx, err)
+	}
+	if s.background != nil && s.background.end.Shortfall != "" {
+		closing = closing.Undecided(s.background.end.Shortfall)
+	}
+	return closing
+}
+
+// Now is the time on the run's clock.
+func (s *Session) Now() time.Duration { return s.run.now() }
+
+// System is what the scenario runs on.
+func (s *Session) System() *system.System { return s.stage.System }
+
+// Record is where everything observed goes, and where assertions read it.
+func (s *Session) Record() *record.Writer { return s.run.record }
+
+// Log is what an app has written since the scenario began.
+func (s *Session) Log(app string) string {
+	log := s.stage.Apps[app].Log()
+	return log[min(s.logStart[app], len(log)):]
+}
+
+// MetricsAtStart needs the app to be named in Draft.Metered.
+func (s *Session) MetricsAtStart(app string) model.Vector { return s.metricsStart[app] }
+
+// Stalls are the stretches so far in which the harness was kept from running.
+func (s *Session) Stalls() judge.Stalls {
+	s.run.stallsMu.Lock()
+	defer s.run.stallsMu.Unlock()
+	return slices.Clip(s.run.stalls)
+}
+
+// Mark records a latency that matters in this scenario, once.
+func (s *Session) Mark(label string, value time.Duration, asserted bool) {
+	limit := record.Limit{Scenario: s.scenario.id, Label: label, Value: value, Asserted: asserted}
+	if value > 0 && !slices.Contains(s.limits, limit) {
+		s.limits = append(s.limits, limit)
+		s.run.write(limit)
+	}
+}

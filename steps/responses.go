@@ -1,0 +1,242 @@
+package steps
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/runner"
+)
+
+func responseSteps(v *vocabulary) {
+	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) status (\S+)$`, hasStatus, doc{
+		example: `every response has status 503`,
+		meaning: "A status, or a class such as 5xx. These steps speak of the latest traffic step. In place of every response, write no response, the last response, exactly 2 responses, at least 5 responses or at most 1% of responses.",
+	})
+	v.Step(`^the status(?:es were| was) (.+)$`, statusesWere, doc{
+		example: `the statuses were 200, 200, 3 x 503`, meaning: "Every status, in the order sent.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) JSON "([^"]+)"(?: equal to (".*"))?$`, hasJSON, doc{
+		example: `every response has JSON "error" equal to "AI Service Unavailable"`,
+		meaning: "A path such as items.0.name, or items.# for a length. Without equal to, any value will do.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) header "([^"]+)"(?: with value (".*"))?$`, hasHeader, doc{
+		example: `every response has header "Content-Type" with value "application/json"`, meaning: "Without with value, any value will do.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) a body containing (".*")$`, hasBodyContaining, doc{
+		example: `every response has a body containing "Unavailable"`, meaning: "Looks in the first 64 KB.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) a broken body$`, hasBrokenBody, doc{
+		example: `every response has a broken body`, meaning: "The headers arrived, and then the connection broke.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) came from the (fallback|upstream|gateway)$`, cameFrom, doc{
+		example: `every response came from the fallback`, meaning: "Or the upstream, or the gateway for its own error page.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) (?:was|were) ended by (?:the|a) (.+)$`, wasEndedBy, doc{
+		example: `every request was ended by the time limiter`,
+		meaning: "Who decided the outcome, even behind a fallback. Also: the response timeout, the open breaker, the bulkhead, the rate limiter, the upstream, a connection fault, the load balancer, the gateway, the client.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) reached the upstream (\d+) times?$`, reachedUpstream, doc{
+		example: `every request reached the upstream 3 times`, meaning: "Counts each request's attempts at the mocks.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) took between (\S+) and (\S+)$`, tookBetween, doc{
+		example: `every response took between 1s and 1500ms`, meaning: "Inconclusive where the harness's own lateness could decide it, as are the next two.",
+	})
+	v.Step(`^([^"]+ (?:response|request)s?) took (less|more) than (\S+)$`, tookLessOrMore, doc{
+		example: `at least 95% of responses took less than 100ms`, meaning: "Or more than.",
+	})
+	v.Step(`^(p[\d.]+|max) latency(?: of responses with status (\S+))? is (below|above) (\S+)$`, latencyIs, doc{
+		example: `p99 latency of responses with status 200 is below 250ms`,
+		meaning: "Any percentile, or max; below or above. The status is optional. Percentiles are by nearest rank, and the verdict is exact.",
+	})
+	v.Step(`^a new response has status (\S+) within (\S+)$`, newResponseWithin, doc{
+		example: `a new response has status 200 within 10s`, meaning: "Waits for a request of the background load that is sent from now on.",
+	})
+}
+
+var quantifierWords = regexp.MustCompile(`^(?:(every|no|the last)|(?:(at least|at most|exactly) )?(?:(\d+)|([\d.]+)% of(?: the)?)) (?:response|request)s?$`)
+
+func (w *words) quantifier() judge.Quantifier {
+	text := w.next()
+	parts := quantifierWords.FindStringSubmatch(text)
+	switch {
+	case parts == nil:
+		w.refuse(`%q does not say how many; write "every response", "no response", "the last response", "at least 5 responses" or "at most 1%% of responses"`, text)
+		return judge.None
+	case parts[1] == "every":
+		return judge.Every
+	case parts[1] != "":
+		return judge.Quantifier{Last: parts[1] == "the last"}
+	case parts[3] != "":
+		return judge.Quantifier{Bound: w.countBound(parts[2], w.parseCount(parts[3]))}
+	}
+	bound := judge.NewBound(parts[2], w.parsePercent(parts[4]))
+	if bound.Holds(0) && bound.Holds(100) {
+		w.refuse("%q is always true, so this step could never fail", text)
+	}
+	return judge.Quantifier{Bound: bound, Percent: true}
+}
+
+var statusPattern = regexp.MustCompile(`^[1-5](?:\d\d|xx)$`)
+
+func (w *words) status(text string) string {
+	if !statusPattern.MatchString(text) {
+		w.refuse("%q is not a status; write one from 100 to 599, or a class such as 5xx", text)
+	}
+	return text
+}
+
+// claim is the action of a step that counts the requests of which a predicate holds.
+func (w *words) claim(q judge.Quantifier, predicate func(*runner.Session) judge.Predicate) runner.Action {
+	return w.aboutRequests(func(s *runner.Session, requests judge.Requests) judge.Finding {
+		return judge.Count(requests, q, predicate(s), w.step.Text)
+	})
+}
+
+func (w *words) aboutRequests(assertion func(*runner.Session, judge.Requests) judge.Finding) runner.Action {
+	w.needsTraffic()
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		return s.JudgeRequests(ctx, func(requests judge.Requests) judge.Finding { return assertion(s, requests) })
+	}
+}
+
+func fixed(p judge.Predicate) func(*runner.Session) judge.Predicate {
+	return func(*runner.Session) judge.Predicate { return p }
+}
+
+func hasStatus(w *words) runner.Action {
+	return w.claim(w.quantifier(), fixed(judge.HasStatus(w.status(w.next()))))
+}
+
+func statusesWere(w *words) runner.Action {
+	var want []int
+	for _, item := range w.list() {
+		status, err := strconv.Atoi(w.status(item))
+		if err != nil {
+			w.refuse("%q is a class; this step takes each status in full", item)
+		}
+		want = append(want, status)
+	}
+	return w.aboutRequests(func(_ *runner.Session, requests judge.Requests) judge.Finding { return judge.Statuses(requests, want) })
+}
+
+// stored gives an expected value the form that the record gives it, in case it is a secret.
+func stored(value *string, mask func(string) string) *string {
+	if value == nil {
+		return nil
+	}
+	return new(mask(*value))
+}
+
+func storedHeader(s *runner.Session, name string, value *string) *string {
+	return stored(value, func(value string) string { return s.Record().MaskedHeader(name, value) })
+}
+
+func hasJSON(w *words) runner.Action {
+	q, path, want := w.quantifier(), w.next(), w.quoted()
+	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasJSON(path, stored(want, s.Record().Masked)) })
+}
+
+func hasHeader(w *words) runner.Action {
+	q, name, want := w.quantifier(), w.headerName(), w.quoted()
+	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasHeader(name, storedHeader(s, name, want)) })
+}
+
+func hasBodyContaining(w *words) runner.Action {
+	q, text := w.quantifier(), w.sought()
+	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasBodyContaining(s.Record().Masked(text)) })
+}
+
+func hasBrokenBody(w *words) runner.Action {
+	return w.claim(w.quantifier(), fixed(judge.HasBrokenBody()))
+}
+
+func cameFrom(w *words) runner.Action {
+	sources := map[string]record.Source{"fallback": record.FromFallback, "upstream": record.FromUpstream, "gateway": record.FromGateway}
+	return w.claim(w.quantifier(), fixed(judge.CameFrom(sources[w.next()])))
+}
+
+func wasEndedBy(w *words) runner.Action {
+	enders := map[string]record.Ender{}
+	for ender := record.ByUpstream; ender <= record.ByGateway; ender++ {
+		enders[ender.String()] = ender
+	}
+	return w.claim(w.quantifier(), fixed(judge.EndedBy(enders[w.oneOf("cause", w.next(), sortedKeys(enders))])))
+}
+
+func reachedUpstream(w *words) runner.Action {
+	q, times := w.quantifier(), w.count()
+	action := w.claim(q, fixed(judge.Attempted(int(times))))
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		finding, err := action(ctx, s)
+		if doubt := s.AttemptsDoubt(); doubt != "" {
+			finding = finding.Undecided(doubt)
+		}
+		return finding, err
+	}
+}
+
+func (w *words) took(q judge.Quantifier, least, most time.Duration, limits ...time.Duration) runner.Action {
+	return w.claim(q, func(s *runner.Session) judge.Predicate {
+		for _, limit := range limits {
+			s.Mark("asserted", limit, true)
+		}
+		return judge.Took(least, most, s.Stalls())
+	})
+}
+
+func tookBetween(w *words) runner.Action {
+	q, least, most := w.quantifier(), w.duration(), w.duration()
+	if least >= most {
+		w.refuse("the range from %s to %s is empty; put the shorter time first", least, most)
+	}
+	return w.took(q, least, most, least, most)
+}
+
+func tookLessOrMore(w *words) runner.Action {
+	q, relation, limit := w.quantifier(), w.next(), w.span()
+	if relation == "less" {
+		return w.took(q, 0, limit-1, limit)
+	}
+	return w.took(q, limit+1, judge.Forever, limit)
+}
+
+func latencyIs(w *words) runner.Action {
+	name, status, relation, limit := w.next(), w.next(), w.next(), w.span()
+	percentile := 100.0
+	if digits, ok := strings.CutPrefix(name, "p"); ok {
+		if percentile = w.parseNumber(digits); percentile <= 0 || percentile > 100 {
+			w.refuse("%s is not a percentile; write one above p0 and up to p100, such as p99.9", name)
+		}
+	}
+	if status != "" {
+		w.status(status)
+	}
+	expected := fmt.Sprintf("%s %s %s", name, relation, limit)
+	return w.aboutRequests(func(s *runner.Session, requests judge.Requests) judge.Finding {
+		s.Mark(name+" "+relation, limit, true)
+		if status != "" {
+			requests = judge.Where(requests, judge.HasStatus(status))
+		}
+		return judge.Percentile(requests, percentile, relation == "below", limit, s.Stalls(), expected)
+	})
+}
+
+func newResponseWithin(w *words) runner.Action {
+	status, limit := w.status(w.next()), w.span()
+	w.needsBackground()
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		began := s.Now()
+		after, found, err := s.AwaitResponse(ctx, limit, judge.HasStatus(status))
+		observed := "none had that status"
+		if found {
+			observed = "one came after " + judge.Brief(after).String()
+		}
+		return judge.That(found, w.step.Text, observed).UnlessStarved(s.Stalls(), began, limit), err
+	}
+}
