@@ -25,7 +25,7 @@ const (
 
 	appStartLimit = 5 * time.Minute
 	// actuatorLag is how long the actuator may stay silent once the app itself listens.
-	actuatorLag = 45 * time.Second
+	actuatorLag = time.Minute
 	// lastWords is how long a failed app gets to finish its log.
 	lastWords = time.Second
 )
@@ -158,7 +158,7 @@ func (a *App) awaitReady(ctx context.Context) error {
 
 var (
 	errGaveUp     = errors.New("Spring gave up")
-	errNoActuator = errors.New("it runs, but its actuator does not answer; add spring-boot-starter-actuator to its dependencies")
+	errNoActuator = errors.New("it runs, but has no actuator; add spring-boot-starter-actuator to its dependencies")
 )
 
 // probe notes in listening when the app's own port was first seen open.
@@ -177,9 +177,17 @@ func (a *App) probe(ctx context.Context, listening *time.Time) error {
 		return errors.New("its readiness is still OUT_OF_SERVICE")
 	case err == nil:
 		return nil
-	case time.Since(*listening) > actuatorLag, springStarted(a.Log()) && a.program.Accepts(ctx, a.spec.Management) != nil:
-		if _, exited := a.program.Exited(); !exited && !springGaveUp(a.Log()) {
+	}
+	overdue := time.Since(*listening) > actuatorLag
+	if overdue || springStarted(a.Log()) {
+		closed := a.program.Accepts(ctx, a.spec.Management) != nil
+		_, exited := a.program.Exited()
+		switch {
+		case exited, springGaveUp(a.Log()): // The next round says why.
+		case closed:
 			return poll.Stop(errNoActuator)
+		case overdue:
+			return poll.Stop(fmt.Errorf("its actuator takes connections but gives no answer: %w", err))
 		}
 	}
 	return fmt.Errorf("its actuator does not answer: %w", err)

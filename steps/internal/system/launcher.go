@@ -180,13 +180,14 @@ func (l *Launcher) start(ctx context.Context, s *System, setup Setup, configs ma
 		return err
 	}
 	maps.Copy(s.Versions, libraryVersions(s.file.Gateway.Jar))
-	if err := s.checkRoutes(ctx, s.Apps[Gateway].wiring); err != nil {
-		return err
-	}
 	if s.Apps[Eureka] != nil {
 		s.registry = newRegistry(s, configs)
 	}
-	return s.registry.restore(ctx)
+	// A gateway may make routes from what the registry lists.
+	if err := s.registry.restore(ctx); err != nil {
+		return err
+	}
+	return s.checkRoutes(ctx, s.Apps[Gateway].wiring)
 }
 
 // Close ends every system that still runs or is starting.

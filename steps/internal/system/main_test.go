@@ -1,0 +1,89 @@
+package system_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/steps/internal/system"
+)
+
+// The test binary doubles as the programs that the tests start.
+func TestMain(m *testing.M) {
+	switch {
+	case filepath.Base(os.Args[0]) == "java":
+		fakeJava()
+	case os.Getenv("LISTEN") != "":
+		fmt.Println(http.ListenAndServe(os.Getenv("LISTEN"), http.NotFoundHandler()))
+	default:
+		os.Exit(m.Run())
+	}
+}
+
+// load reads a harness file's text, in a folder of its own that also holds further files.
+func load(t *testing.T, text string, namesAndContents ...string) *harness.File {
+	t.Helper()
+	dir := t.TempDir()
+	files := append(namesAndContents, harness.DefaultPath, text)
+	for i := 0; i < len(files); i += 2 {
+		check(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o644))
+	}
+	return must(harness.Load(filepath.Join(dir, harness.DefaultPath)))(t)
+}
+
+func launcher(t *testing.T, options system.Options) *system.Launcher {
+	t.Helper()
+	l := must(system.NewLauncher(t.Context(), options))(t)
+	t.Cleanup(func() { check(t, l.Close()) })
+	return l
+}
+
+func start(t *testing.T, l *system.Launcher, setup system.Setup) *system.System {
+	t.Helper()
+	s := must(l.Start(t.Context(), setup))(t)
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
+}
+
+var client = http.Client{Transport: &http.Transport{DisableKeepAlives: true}, Timeout: time.Minute}
+
+// fetch gives status 0 if nothing answers.
+func fetch(t *testing.T, url string) (status int, body string) {
+	t.Helper()
+	response, err := client.Get(url)
+	if err != nil {
+		return 0, err.Error()
+	}
+	defer response.Body.Close()
+	return response.StatusCode, string(must(io.ReadAll(response.Body))(t))
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) func(*testing.T) T {
+	return func(t *testing.T) T {
+		t.Helper()
+		check(t, err)
+		return value
+	}
+}
+
+func wantError(t *testing.T, err error, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if err == nil || !strings.Contains(err.Error(), part) {
+			t.Errorf("got %v, want an error with %q", err, part)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package system_test
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/breakertest/breakertest/fixtures/spring"
+	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/testenv"
+	"github.com/breakertest/breakertest/steps/internal/system"
+)
+
+func reference(t *testing.T, runtime string, adjust func(*harness.File)) *system.Launcher {
+	t.Helper()
+	testenv.Slow(t)
+	testenv.Java(t)
+	if runtime == "container" {
+		testenv.Engine(t)
+	}
+	file := must(harness.Load(must(spring.Unpack(spring.Options{}))(t)))(t)
+	if adjust != nil {
+		adjust(file)
+	}
+	return launcher(t, system.Options{File: file, Runtime: runtime, Provide: func(ctx context.Context, app string) error {
+		return spring.Build(ctx, spring.Options{}, app)
+	}})
+}
+
+func TestResetRestoresWhatTheGatewayFindsThroughEureka(t *testing.T) {
+	s := start(t, reference(t, "container", nil), system.Setup{
+		Apps:       map[string]system.AppSetup{system.Gateway: {Profiles: []string{"discovery"}}},
+		Instances:  map[string]int{"ai-service": 2},
+		Registered: []string{"ai-service"},
+	})
+	if s.Upstreams["ai"] != "ai-service" || s.Versions["Resilience4j"] == "" {
+		t.Errorf("got upstreams %v and versions %v", s.Upstreams, s.Versions)
+	}
+	bothInstancesServe := func() {
+		t.Helper()
+		for range 2 {
+			if status, body := fetch(t, s.Apps[system.Gateway].URL+"/api/ai/chat"); status != http.StatusOK {
+				t.Fatalf("got %d %s", status, body)
+			}
+		}
+		for i, instance := range s.Mocks["ai-service"] {
+			if hits := must(instance.Drain(t.Context(), time.Now()))(t); len(hits) != 1 {
+				t.Errorf("instance %d received %d requests", i+1, len(hits))
+			}
+		}
+	}
+	bothInstancesServe()
+
+	check(t, s.Mocks["ai-service"][0].Deregister(t.Context()))
+	check(t, s.Mocks["ai-service"][1].Crash(t.Context()))
+	check(t, poll.Until(t.Context(), time.Minute, func(ctx context.Context) error {
+		if listed, err := s.Listed(ctx, "ai-service"); err != nil || listed != 0 {
+			return fmt.Errorf("Eureka lists %d (%v)", listed, err)
+		}
+		return nil
+	}))
+	check(t, s.Reset(t.Context()))
+	bothInstancesServe()
+
+	_, err := s.Listed(t.Context(), "al-service")
+	wantError(t, err, `no mock "al-service"`, "ai-service")
+	wantError(t, s.Register(t.Context(), "user-service", 0), "not found through Eureka")
+}
+
+func TestGatewayThatDiesAtStartGivesSpringsReasonAndNoSecret(t *testing.T) {
+	l := reference(t, "process", func(file *harness.File) { file.Secrets = []string{"hunter2"} })
+	_, err := l.Start(t.Context(), system.Setup{Apps: map[string]system.AppSetup{system.Gateway: {
+		Overlays: []string{"spring.main.banner-mode: hunter2"},
+	}}})
+	wantError(t, err, "the gateway did not start", "spring.main.banner-mode", "***")
+	if strings.Contains(fmt.Sprint(err), "hunter2") {
+		t.Errorf("the secret is shown: %v", err)
+	}
+}
