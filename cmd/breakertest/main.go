@@ -14,11 +14,12 @@ import (
 )
 
 type cli struct {
-	Demo    demoCommand    `cmd:"" help:"Run the headline features on the bundled reference system."`
-	Run     runCommand     `cmd:"" help:"Run features against your gateway."`
-	Steps   stepsCommand   `cmd:"" help:"List the sentences that scenarios can use."`
-	Explain explainCommand `cmd:"" help:"Show the settings in force for each route and breaker, and where each comes from."`
-	Lint    lintCommand    `cmd:"" help:"Find the traps in a Spring config."`
+	Demo     demoCommand     `cmd:"" help:"Run the headline features on the bundled reference system."`
+	Run      runCommand      `cmd:"" help:"Run features against your gateway."`
+	Steps    stepsCommand    `cmd:"" help:"List the sentences that scenarios can use."`
+	Explain  explainCommand  `cmd:"" help:"Show the settings in force for each route and breaker, and where each comes from."`
+	Lint     lintCommand     `cmd:"" help:"Find the traps in a Spring config."`
+	Generate generateCommand `cmd:"" help:"Write boundary scenarios from a gateway's config."`
 }
 
 // exitCode ends a command that has already said all there is to say.

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/breakertest/breakertest/fixtures/spring"
+	"github.com/breakertest/breakertest/internal/generate"
+	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/springconfig"
+)
+
+type generateCommand struct {
+	Paths     []string `arg:"" optional:"" name:"file" help:"The gateway's config files. The default is those that the harness file names."`
+	Out       string   `default:"features" placeholder:"DIR" help:"Folder for the features (default features)."`
+	Profile   []string `placeholder:"NAME" help:"Spring profiles for the scenarios to switch on, besides the harness file's."`
+	Config    string   `xor:"system" placeholder:"FILE" help:"The harness file, which names the mocks (default breakertest.yaml, if there is one)."`
+	Reference bool     `xor:"system" help:"Use the bundled reference system instead."`
+	Boot      string   `placeholder:"3|4" help:"The reference system's Spring Boot line (default 3)."`
+	Check     bool     `help:"Write nothing, and exit 1 if the features are out of date."`
+}
+
+func (c *generateCommand) Run(context.Context) error {
+	file, err := c.harnessFile()
+	if err != nil {
+		return err
+	}
+	options, err := generate.Source{Harness: file, Paths: c.Paths, Profiles: c.Profile}.Load()
+	if err != nil {
+		return errors.New(springconfig.Printable(err.Error()))
+	}
+	result := generate.Features(options)
+	if result.WhyNone != "" {
+		fmt.Print(result.Summary(nil))
+		return errors.New("no feature was generated: " + result.WhyNone)
+	}
+	changes, err := result.Plan(c.Out)
+	if err != nil {
+		return err
+	}
+	if c.Check {
+		return reportOutdated(changes)
+	}
+	for _, change := range changes {
+		if err := change.Apply(); err != nil {
+			return err
+		}
+	}
+	fmt.Print(result.Summary(changes))
+	if file == nil {
+		fmt.Printf("There is no %s here, so the mocks have the names that breakertest init gives them.\n", harness.DefaultPath)
+	}
+	return nil
+}
+
+// harnessFile is nil if none was named and there is none here.
+func (c *generateCommand) harnessFile() (*harness.File, error) {
+	switch _, err := os.Stat(harness.DefaultPath); {
+	case c.Reference:
+		path, err := spring.Unpack(spring.Options{Boot: c.Boot})
+		if err != nil {
+			return nil, err
+		}
+		return harness.Load(path)
+	case c.Boot != "":
+		return nil, errors.New("--boot is for the reference system; add --reference, or leave it out")
+	case c.Config == "" && errors.Is(err, fs.ErrNotExist):
+		return nil, nil
+	}
+	return harness.Load(cmp.Or(c.Config, harness.DefaultPath))
+}
+
+func reportOutdated(changes []generate.Change) error {
+	changes = slices.DeleteFunc(changes, func(change generate.Change) bool { return change.Action == generate.Keep })
+	if len(changes) == 0 {
+		fmt.Println("The generated features are up to date.")
+		return nil
+	}
+	for _, change := range changes {
+		fmt.Printf("%s would be %s\n", change.Path, change.Action)
+	}
+	fmt.Println("The generated features are out of date; run this command without --check.")
+	return exitCode(1)
+}

@@ -1,0 +1,109 @@
+package generate
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/breakertest/breakertest/internal/springconfig"
+)
+
+const (
+	given = "Given"
+	when  = "When"
+	then  = "Then"
+
+	statusColumn = "<status>"
+	lineWidth    = 100
+)
+
+type step struct{ keyword, text string }
+
+type scenario struct {
+	name string
+	// notes are sentences for its description.
+	notes []string
+	// detour says why it doesn't use the route's first request, if it doesn't.
+	detour string
+	steps  []step
+	// statuses fill statusColumn. With more than one it is an outline.
+	statuses []string
+	lasts    time.Duration
+	method   string
+	// breaker is the one that it is about, or empty if it is about the whole route.
+	breaker string
+	// showsRules are the lint rules whose traps it would show.
+	showsRules []string
+	// showsValues are the places of values whose effect it shows, for findings about one value.
+	showsValues []springconfig.Origin
+	trap        bool
+}
+
+func (s scenario) slow() bool { return s.lasts >= slowFrom }
+
+func (s scenario) write(out *strings.Builder) {
+	out.WriteString("\n")
+	if tags := strings.TrimSpace(onlyIf(s.slow(), "@slow ") + onlyIf(s.trap, "@trap")); tags != "" {
+		fmt.Fprintf(out, "  %s\n", tags)
+	}
+	var body strings.Builder
+	fmt.Fprintf(&body, "  Scenario%s: %s\n", onlyIf(len(s.statuses) > 1, " Outline"), s.name)
+	for _, note := range s.notes {
+		writeParagraph(&body, "    ", note)
+		body.WriteString("\n")
+	}
+	writeSteps(&body, s.steps)
+	if len(s.statuses) == 1 {
+		out.WriteString(strings.ReplaceAll(body.String(), statusColumn, s.statuses[0]))
+		return
+	}
+	out.WriteString(body.String())
+	if len(s.statuses) > 1 {
+		out.WriteString("\n    Examples:\n      | status |\n")
+		for _, status := range s.statuses {
+			fmt.Fprintf(out, "      | %-6s |\n", status)
+		}
+	}
+}
+
+func writeSteps(out *strings.Builder, steps []step) {
+	for i, s := range steps {
+		if i > 0 && steps[i-1].keyword == s.keyword {
+			s.keyword = "And"
+		}
+		fmt.Fprintf(out, "    %s %s\n", s.keyword, s.text)
+	}
+}
+
+// writeParagraph breaks lines only before a small letter, so that none reads as a keyword or a tag.
+func writeParagraph(out *strings.Builder, indent, text string) {
+	line := ""
+	for word := range strings.FieldsSeq(text) {
+		first, _ := utf8.DecodeRuneInString(word)
+		if line != "" && len(indent)+len(line)+len(word) >= lineWidth && unicode.IsLower(first) {
+			fmt.Fprintf(out, "%s%s\n", indent, line)
+			line = ""
+		}
+		line = strings.TrimPrefix(line+" "+word, " ")
+	}
+	fmt.Fprintf(out, "%s%s\n", indent, line)
+}
+
+var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func quote(text string) string { return `"` + escaper.Replace(text) + `"` }
+
+func plural[N int | int64](count N, noun string) string {
+	return fmt.Sprintf("%d %s%s", count, noun, onlyIf(count != 1, "s"))
+}
+
+// span writes a duration as the steps read it, such as 500ms, 1.5s or 2m.
+func span(d time.Duration) string {
+	text := d.Truncate(time.Millisecond).String()
+	if strings.HasSuffix(text, "m0s") {
+		return strings.TrimSuffix(text, "0s")
+	}
+	return text
+}
