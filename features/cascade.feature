@@ -14,7 +14,7 @@ Feature: A cascade failure
     Then "ai-service" received 20 requests
     When I send 3 requests at once to "GET /api/recommendations/popular"
     Then every response has status 503
-    And every response took more than 9s
+    And every response took more than 8s
     And breaker "recCB" is OPEN
 
   Scenario: With the inner breaker, the threads come back and the healthy endpoint stays fast

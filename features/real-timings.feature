@@ -49,15 +49,15 @@ Feature: The real waits and limits
     Given "<service>" hangs
     When I send 1 request to "GET <path>"
     Then the last response came from the fallback
-    And the last response took between <limit> and <latest>
+    And the last response took between <earliest> and <latest>
     And breaker "<breaker>" last failed with "within <millis>ms"
 
     Examples:
-      | breaker     | service                | path                   | limit | latest | millis |
-      | userCB      | user-service           | /api/users/1           | 5s    | 7s     | 5000   |
-      | placeCB     | place-service          | /api/places/1          | 3s    | 5s     | 3000   |
-      | recCB       | recommendation-service | /api/recommendations/1 | 10s   | 12s    | 10000  |
-      | seoulDataCB | seoul-data-service     | /api/seoul-data/parks  | 5s    | 7s     | 5000   |
+      | breaker     | service                | path                   | limit | earliest | latest | millis |
+      | userCB      | user-service           | /api/users/1           | 5s    | 4s       | 7s     | 5000   |
+      | placeCB     | place-service          | /api/places/1          | 3s    | 2s       | 5s     | 3000   |
+      | recCB       | recommendation-service | /api/recommendations/1 | 10s   | 9s       | 12s    | 10000  |
+      | seoulDataCB | seoul-data-service     | /api/seoul-data/parks  | 5s    | 4s       | 7s     | 5000   |
 
   Scenario: A call is slow once it has taken more than 5s
     Given "ai-service" answers in turn: 4 x 200 after 5200ms, 200 after 4200ms

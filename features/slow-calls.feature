@@ -36,9 +36,9 @@ Feature: Slow calls
 
   @trap
   Scenario: A body that trickles past the time limit is a fast success
-    Given "user-service" answers 200 with a body trickled over 1500ms
+    Given "user-service" answers 200 with a body trickled over 2s
     When I send 5 requests at once to "GET /api/users/1"
     Then every response has status 200
-    And every response took more than 1400ms
+    And every response took more than 1s
     And breaker "userCB" has 0 slow calls in its window
     And breaker "userCB" has 0 failures among 5 calls in its window

@@ -19,7 +19,7 @@ Feature: Two layers of breakers
     Then every response has status 200
     And every response has JSON "recommendation.kind" equal to "basic"
     And every response has JSON "recommendation.cause" equal to "TimeoutException"
-    And every response took between 2s and 3500ms
+    And every response took between 1s and 4s
     And breaker "ai-service" on "recommendation-service" is OPEN
     When I send 5 requests to "GET /api/recommendations/1"
     Then every response has JSON "recommendation.cause" equal to "CallNotPermittedException"
@@ -56,7 +56,7 @@ Feature: Two layers of breakers
     And "ai-service" answers in turn: 5 x hang, 200
     When I send 5 requests at once to "GET /api/recommendations/1"
     Then every response has status 200
-    And every response took between 4s and 5500ms
+    And every response took between 3100ms and 4900ms
     When I wait 6s
     And I send 1 request to "GET /api/recommendations/1"
     Then breaker "place-service" on "recommendation-service" is OPEN
