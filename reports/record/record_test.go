@@ -87,9 +87,12 @@ func stored(t testing.TB) []byte {
 
 func readBytes(t *testing.T, dir string, data []byte) ([]record.Entry, error) {
 	t.Helper()
-	if err := os.WriteFile(filepath.Join(dir, record.FileName), data, 0o600); err != nil {
+	path := filepath.Join(dir, record.FileName)
+	if err := os.WriteFile(path, data, 0o600); err != nil {
 		t.Fatal(err)
 	}
+	// Some file systems wait for the disk when a file is overwritten.
+	defer os.Remove(path)
 	return readAll(dir)
 }
 

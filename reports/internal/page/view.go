@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html/template"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -138,6 +139,14 @@ func (s *scenario) Share(count int64) string {
 	}
 }
 
+// Tiles leaves out an amplification of 1 that has no other figure beside it.
+func (s *scenario) Tiles() []story.Figure {
+	if len(s.Figures) == 1 && s.Figures[0].Measure == story.RetryAmplification && s.Figures[0].Value == 1 {
+		return nil
+	}
+	return s.Figures
+}
+
 // StepOf is the step that sent a load.
 func (s *scenario) StepOf(traffic *story.Traffic) *story.Step { return s.Steps[traffic.Step] }
 
@@ -164,6 +173,8 @@ func (s *scenario) Strip() []stripPart {
 // colourOf names the colour and shape of an outcome, which the style sheet and scripts define.
 func colourOf(kind story.Kind) string {
 	switch {
+	case kind.Served() && kind.Status >= http.StatusBadRequest:
+		return "client-error"
 	case kind.Served():
 		return "served"
 	case kind.EndedBy == record.ByUpstream:

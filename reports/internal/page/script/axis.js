@@ -1,6 +1,9 @@
 // TimeAxis maps a scenario's milliseconds to pixels, for every lane and chart alike. It can
 // shorten idle stretches, or a 30s wait would crush five requests into one pixel.
 class TimeAxis {
+  // The inset keeps the first mark whole.
+  static inset = 6;
+
   constructor(chart) {
     this.length = chart.length;
     this.idle = idleStretches(chart);
@@ -33,11 +36,11 @@ class TimeAxis {
   }
 
   pixel(time) {
-    return ((this.position(time) - this.from) / (this.to - this.from)) * this.width;
+    return TimeAxis.inset + ((this.position(time) - this.from) / (this.to - this.from)) * (this.width - TimeAxis.inset);
   }
 
   timeAt(pixel) {
-    return this.time(this.from + (pixel / this.width) * (this.to - this.from));
+    return this.time(this.from + ((pixel - TimeAxis.inset) / (this.width - TimeAxis.inset)) * (this.to - this.from));
   }
 
   get whole() {

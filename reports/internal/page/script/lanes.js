@@ -5,7 +5,7 @@ class Lanes {
     this.node = element("div", "lanes");
     this.lanes = [];
     const steps = chart.steps.map((step, i) => ({ ...step, number: i + 1 })).filter((step) => step.kind !== "skipped");
-    this.add("steps", "", "Steps", steps, this.drawSteps);
+    this.add("step-marks", "", "Steps", steps, this.drawSteps);
     const groups = [
       ["faults", "fault", chart.faults, this.drawSpans],
       ["states", "breaker", chart.states, this.drawSpans],
@@ -73,7 +73,7 @@ class Lanes {
       edge = left;
       const longest = mark.steps.reduce((a, b) => (b.right - b.left > a.right - a.left ? b : a));
       const sign = { failed: "✕ ", inconclusive: "? " }[mark.steps[0].kind] ?? "";
-      const node = element("div", `step ${mark.steps[0].kind}`, element("b", "", sign + stepRange(mark.steps)), width > 100 ? longest.text : "");
+      const node = element("div", `step-mark ${mark.steps[0].kind}`, element("b", "", sign + stepRange(mark.steps)), width > 100 ? longest.text : "");
       node.dataset.tip = mark.steps.map((step) => `${step.number}. ${step.text}`).join("\n");
       return place(node, left, width);
     }).reverse();

@@ -6,7 +6,8 @@ class Scatter extends Plot {
     this.drawn = [];
     const values = [...chart.points.map((point) => point.latency), ...chart.limits.map((limit) => limit.value)];
     this.low = Math.max(values.reduce((a, b) => Math.min(a, b)), 0.01) / 1.5;
-    this.high = Math.max(values.reduce((a, b) => Math.max(a, b)) * 2, this.low * 10);
+    const top = Math.max(values.reduce((a, b) => Math.max(a, b)), this.low * 8);
+    this.high = top * (top / this.low) ** 0.09;
   }
 
   data() {
@@ -35,20 +36,28 @@ class Scatter extends Plot {
       .map((point) => ({ point, x: axis.pixel(point.due), y: u.valToPos(Math.max(point.latency, this.low), "y") }))
       .filter(({ x }) => x >= -1 && x <= axis.width + 1);
     const counts = chart.outcomes.map(() => 0);
-    for (const { point } of this.drawn) counts[point.outcome]++;
+    const slowest = chart.outcomes.map(() => 0);
+    for (const { point } of this.drawn) {
+      counts[point.outcome]++;
+      slowest[point.outcome] = Math.max(slowest[point.outcome], point.latency);
+    }
+    Object.assign(ctx, { strokeStyle: this.colours.card, lineWidth: 2, lineJoin: "round" });
     // Rare outcomes are drawn last and larger, so that a crowd cannot hide them.
     for (const { point, x, y } of this.drawn.toSorted((a, b) => counts[b.point.outcome] - counts[a.point.outcome])) {
       const { colour, corners } = this.looks[point.outcome];
       const count = counts[point.outcome];
-      const size = count <= 30 ? 10 : count <= 300 ? 7 : count <= 2000 ? 5 : 4;
+      const extreme = point.latency === slowest[point.outcome];
+      const size = count <= 30 ? 10 : count <= 300 || extreme ? 7 : count <= 2000 ? 5 : 4;
       ctx.fillStyle = colour;
       if (count <= 60) {
         ctx.globalAlpha = 0.3;
         ctx.fillRect(x, y - 0.75, axis.pixel(point.due + point.latency) - x, 1.5);
       }
-      ctx.globalAlpha = count <= 60 ? 1 : Math.min(0.55 + Math.log10(point.weight) / 4, 1);
+      ctx.globalAlpha = count <= 60 || extreme ? 1 : Math.min(0.55 + Math.log10(point.weight) / 4, 1);
       ctx.beginPath();
       for (const [dx, dy] of corners) ctx.lineTo(x + dx * size, y + dy * size);
+      ctx.closePath();
+      if (count <= 30) ctx.stroke();
       ctx.fill();
     }
     ctx.globalAlpha = 1;

@@ -1,0 +1,197 @@
+package change
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/breakertest/breakertest/reports/internal/story"
+	"github.com/breakertest/breakertest/reports/internal/words"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// pair is one scenario in both runs.
+type pair struct {
+	result    *Result
+	tolerance Tolerance
+	old, new  *story.Scenario
+}
+
+func (p *pair) compare() {
+	if p.old.Verdict != p.new.Verdict {
+		direction := Changed
+		switch p.new.Verdict {
+		case record.Failed:
+			direction = Worse
+		case record.Passed:
+			direction = Better
+		}
+		p.add(Change{Direction: direction, What: "verdict", Old: story.Name(p.old.Verdict), New: story.Name(p.new.Verdict)})
+	}
+	if nameAndSteps(p.old) != nameAndSteps(p.new) {
+		p.add(Change{Direction: Changed, What: "steps", Old: words.Plural(len(p.old.Steps), "step"), New: words.Plural(len(p.new.Steps), "step") + ", edited"})
+	}
+	for i := range min(len(p.old.Traffic), len(p.new.Traffic)) {
+		p.compareTraffic(p.old.Traffic[i], p.new.Traffic[i])
+	}
+	p.compareFigures()
+}
+
+func (p *pair) add(change Change) {
+	change.Scenario = p.new
+	p.result.Changes = append(p.result.Changes, change)
+}
+
+// measured is a figure, of which less is better, in both runs.
+type measured struct {
+	what     string
+	old, new float64
+	text     func(float64) string
+	// share and slack are the tolerance, with slack in the figure's unit.
+	share, slack float64
+	// perStall is how much the figure can grow for each second in which the machine stood still.
+	perStall float64
+	doubt    string
+}
+
+func (p *pair) weigh(m measured) {
+	p.result.Figures++
+	direction, low, high, slower := Worse, m.old, m.new, p.new
+	if m.new < m.old {
+		direction, low, high, slower = Better, m.new, m.old, p.old
+	}
+	excess := high - (low*(1+m.share) + m.slack)
+	if excess <= 0 {
+		return
+	}
+	switch stalled := story.Stalled(slower.Stalls); {
+	case p.old.Verdict != record.Passed && p.old.Verdict != p.new.Verdict, p.new.Verdict == record.Inconclusive:
+		m.doubt = "one run stopped early"
+	case excess <= m.perStall*stalled.Seconds():
+		m.doubt = "the machine stalled for " + words.Duration(stalled)
+	}
+	if m.doubt != "" {
+		direction = Changed
+	}
+	p.add(Change{Direction: direction, What: m.what, Old: m.text(m.old), New: m.text(m.new), Doubt: m.doubt})
+}
+
+func timeText(millis float64) string {
+	return words.Duration(time.Duration(millis * float64(time.Millisecond)))
+}
+
+func (p *pair) time(what string, before, after, slack time.Duration, doubt string) {
+	p.weigh(measured{
+		what: what, old: words.Millis(before), new: words.Millis(after), text: timeText,
+		share: p.tolerance.Share, slack: words.Millis(slack), perStall: 1000, doubt: doubt,
+	})
+}
+
+// Latency is compared within an outcome, since more fast rejections would hide slower answers.
+func (p *pair) compareTraffic(before, after *story.Traffic) {
+	step := fmt.Sprintf("step %d", after.Step+1)
+	for _, now := range after.Outcomes {
+		i := slices.IndexFunc(before.Outcomes, func(o *story.Outcome) bool { return o.Kind == now.Kind })
+		if i >= 0 {
+			p.compareLatency(fmt.Sprintf("%s (%s)", step, now.Label()), before.Outcomes[i].Percentiles, now.Percentiles)
+		}
+	}
+	if count := min(before.Latency.Count, after.Latency.Count); count > 0 {
+		// Beyond the fixed slack, four standard errors cover faults that strike at random.
+		const slack = 0.2
+		was, is := unserved(before), unserved(after)
+		mean := (was + is) / 2
+		p.weigh(measured{
+			what: "requests not served in " + step, old: was, new: is,
+			text:  func(share float64) string { return words.Number(100*share) + "%" },
+			slack: slack + 4*math.Sqrt(2*mean*(1-mean)/float64(count)), perStall: 1 / max(p.new.Length().Seconds(), 1),
+		})
+	}
+}
+
+func unserved(traffic *story.Traffic) float64 {
+	count := traffic.Latency.Count
+	for _, outcome := range traffic.Outcomes {
+		if outcome.Served() {
+			count -= outcome.Count
+		}
+	}
+	return float64(count) / float64(traffic.Latency.Count)
+}
+
+// A percentile is judged only with at least 15 requests beyond it, or a few stragglers would decide.
+const (
+	fewestToJudge = 3
+	fewestForP50  = 30
+	fewestForP90  = 150
+	fewestForP99  = 1500
+)
+
+func (p *pair) compareLatency(of string, before, after story.Percentiles) {
+	count, slack := min(before.Count, after.Count), p.tolerance.Slack
+	// A small sample has moved only if all of it has.
+	doubt := ""
+	if apart := after.Min > before.Max || after.Max < before.Min; count < fewestToJudge || count < fewestForP50 && !apart {
+		doubt = "too few requests"
+	}
+	p.time("p50 of "+of, before.P50, after.P50, slack, doubt)
+	// One pause of the gateway's JVM fills a tail, so tails get more slack.
+	if count >= fewestForP90 {
+		p.time("p90 of "+of, before.P90, after.P90, 2*slack, "")
+	}
+	if count >= fewestForP99 {
+		p.time("p99 of "+of, before.P99, after.P99, 3*slack, "")
+	}
+}
+
+func (p *pair) compareFigures() {
+	unpaired := slices.Clone(p.old.Figures)
+	for _, now := range p.new.Figures {
+		i := slices.IndexFunc(unpaired, func(f story.Figure) bool { return figureName(f) == figureName(now) })
+		if i >= 0 {
+			p.compareFigure(unpaired[i], now)
+			unpaired = slices.Delete(unpaired, i, i+1)
+		} else if now.IsTime() && p.old.Verdict == p.new.Verdict {
+			p.add(Change{Direction: Changed, What: figureName(now), Old: "absent", New: now.Text()})
+		}
+	}
+	for _, was := range unpaired {
+		if was.IsTime() && p.old.Verdict == p.new.Verdict {
+			p.add(Change{Direction: Changed, What: figureName(was), Old: was.Text(), New: "absent"})
+		}
+	}
+}
+
+func figureName(f story.Figure) string {
+	return withoutDigests(fmt.Sprintf("%s (%s)", f.Measure, f.Of))
+}
+
+func (p *pair) compareFigure(was, now story.Figure) {
+	// These figures span several requests and polls, each with its own jitter.
+	slack := 5 * p.tolerance.Slack
+	m := measured{what: figureName(now), old: was.Value, new: now.Value, share: p.tolerance.Share}
+	m.text = func(value float64) string {
+		if value == now.Value {
+			return now.Text()
+		}
+		return was.Text()
+	}
+	switch now.Measure {
+	case story.RetryAmplification:
+		m.share /= 2
+	case story.CallsToFailing:
+		const stragglers = 5
+		for _, traffic := range p.new.Traffic {
+			m.perStall = max(m.perStall, traffic.Rate, traffic.EndRate)
+		}
+		m.slack = stragglers + m.perStall*slack.Seconds()
+	default:
+		m.slack, m.perStall = words.Millis(slack), 1000
+		// The time of a recovery that never came is only a lower bound.
+		if was.Never && was.Value < now.Value || now.Never && now.Value < was.Value {
+			m.doubt = "the scenario ended first"
+		}
+	}
+	p.weigh(m)
+}
