@@ -45,7 +45,7 @@ func counts(fault answer, subject string) func(*trial) {
 			}
 		}
 		if fault == hang {
-			t.also(t.tookAsLong(), endedBy(record.ByTimeLimiter, record.ByResponseTimeout))
+			t.also(t.endedInTime(), endedBy(record.ByTimeLimiter, record.ByResponseTimeout))
 		}
 		if fault != down {
 			t.also(received)

@@ -41,12 +41,19 @@ func (g *guard) rejections() fact {
 	})
 }
 
-// namesLimit has a failing scenario show the time limit that is really in force.
+// namesLimit has a failing scenario show the timeout that is really in force.
 func (g *guard) namesLimit() fact {
 	return func(w *world) string {
-		last := w.endings[len(w.endings)-1]
+		var message string
+		switch last := w.endings[len(w.endings)-1]; last.by {
+		case record.ByTimeLimiter:
+			message = fmt.Sprintf("within %dms", last.limit.Milliseconds())
+		case record.ByResponseTimeout:
+			// Java writes a longer duration with minutes.
+			message = onlyIf(last.limit < time.Minute, fmt.Sprintf("timeout: PT%gS", float64(last.limit.Milliseconds())/1000))
+		}
 		return g.fact(func(r model.Reading) string {
-			return onlyIf(r.Failed > 0 && last.by == record.ByTimeLimiter, fmt.Sprintf(`last failed with "within %dms"`, last.limit.Milliseconds()))
+			return onlyIf(r.Failed > 0 && message != "", "last failed with "+quote(message))
 		})(w)
 	}
 }
@@ -82,6 +89,10 @@ func fromUpstream() fact {
 	}))
 }
 
+func cutOff() fact {
+	return unlessLost(every(func(e ending) string { return onlyIf(e.limit > 0, "no response came from the upstream") }))
+}
+
 func fromFallback() fact {
 	return every(func(e ending) string {
 		return onlyIf(e.source == record.FromFallback, "every response came from the fallback")
@@ -94,18 +105,16 @@ func endedBy(enders ...record.Ender) fact {
 	}))
 }
 
-// tookAsLong brackets the time that the latest request takes in the quickest and the slowest world.
-func (t *trial) tookAsLong() fact {
-	var times []time.Duration
+// endedInTime bounds the latest request's time by that of the slowest world. It sets no lower bound:
+// a call ends a few milliseconds after its timeout, and any stall would leave that undecided.
+func (t *trial) endedInTime() fact {
+	var most time.Duration
 	for _, w := range t.worlds {
 		for _, e := range w.endings {
-			times = append(times, e.took)
+			most = max(most, e.took)
 		}
 	}
-	return unlessLost(func(*world) string {
-		least, most := slices.Min(times), slices.Max(times)
-		return fmt.Sprintf("every response took between %s and %s", span(least), span(most+2*margin(most)))
-	})
+	return unlessLost(stated("every response took less than " + span(most+2*margin(most))))
 }
 
 func stated(text string) fact { return func(*world) string { return text } }

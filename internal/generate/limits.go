@@ -40,7 +40,7 @@ func answersJustOutside(t *trial) {
 		t.showsValues = append(t.showsValues, g.Breaker.TimeLimit.Origin)
 	}
 	t.send(1, answerAfter(t.limit()+margin(t.limit())))
-	t.then(t.tookAsLong())
+	t.then(cutOff())
 	t.also(endedBy(record.ByTimeLimiter, record.ByResponseTimeout), status(), received)
 }
 
