@@ -5,8 +5,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"regexp"
-	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -37,10 +35,7 @@ func Test(t *testing.T, options Options) {
 	if options.DryRun {
 		return
 	}
-	if options.Steps != nil {
-		// The command does not know the test's own steps.
-		resolved.Rerun = func(scenario plan.Scenario) string { return rerunTest(t.Name(), scenario.Name) }
-	}
+	resolved.Rerun = func(scenario plan.Scenario) string { return rerunTest(t.Name(), scenario.Name) }
 
 	var subtests sync.WaitGroup
 	picked, outcomes := enter(t, &subtests, scenarios)
@@ -94,8 +89,4 @@ func enter(t *testing.T, subtests *sync.WaitGroup, scenarios []*runner.Scenario)
 		}
 	}
 	return picked, outcomes
-}
-
-func rerunTest(test, scenario string) string {
-	return "go test -count=1 -run " + shellWord(test+"/"+regexp.QuoteMeta(strings.ReplaceAll(scenario, " ", "_")))
 }

@@ -10,9 +10,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/breakertest/breakertest/fixtures/spring"
 	"github.com/breakertest/breakertest/internal/harness"
@@ -168,45 +166,4 @@ func nearby(paths []string) []string {
 		}
 	}
 	return short
-}
-
-// rerun is the command line that runs one scenario as these options would.
-func (o Options) rerun(scenario plan.Scenario) string {
-	command := []string{"breakertest", "run"}
-	flag := func(name, value string) {
-		if value != "" {
-			command = append(command, name, shellWord(value))
-		}
-	}
-	if o.Reference {
-		command = append(command, "--reference")
-	}
-	flag("--config", o.Config)
-	flag("--boot", o.Boot)
-	if o.Runtime != "auto" {
-		flag("--runtime", o.Runtime)
-	}
-	for _, overlay := range o.Overlays {
-		flag("--overlay", overlay)
-	}
-	if o.Seed != 0 {
-		flag("--seed", fmt.Sprint(o.Seed))
-	}
-	if o.FailOnTraps {
-		command = append(command, "--fail-on-traps")
-	}
-	place := fmt.Sprintf("%s:%d", scenario.File, scenario.Line)
-	if strings.HasPrefix(place, "-") {
-		place = "./" + place
-	}
-	return strings.Join(append(command, shellWord(place)), " ")
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

@@ -174,11 +174,15 @@ const Forever = time.Duration(math.MaxInt64)
 // Took claims a latency from least to most, inclusive. Where the harness's own lateness could
 // decide it, the claim is left open.
 func Took(least, most time.Duration, stalls Stalls) Predicate {
-	bound := Bound{float64(least), float64(most)}
-	truths := map[record.Verdict]truth{record.Passed: yes, record.Failed: no, record.Inconclusive: unknown}
 	return Predicate{
 		test: func(r record.Request) truth {
-			return truths[bound.decide(float64(stalls.least(r)), float64(r.Latency))]
+			switch {
+			case r.Latency < least || r.Latency > most && stalls.least(r) > most:
+				return no
+			case r.Latency > most || least > 0 && stalls.awaited(r) < least:
+				return unknown
+			}
+			return yes
 		},
 		show: func(r record.Request) string {
 			if own := r.Latency - stalls.least(r); own >= time.Millisecond {

@@ -111,7 +111,7 @@ func Where(requests Requests, p Predicate) Requests {
 // Percentile judges whether a nearest-rank percentile is below a limit, or else above it. It
 // counts the requests on each side, so the verdict is exact for a sample of any size.
 func Percentile(requests Requests, percentile float64, below bool, limit time.Duration, stalls Stalls, expected string) Finding {
-	p := Took(0, limit, stalls)
+	p := Took(limit+1, Forever, stalls)
 	if below {
 		p = Took(0, limit-1, stalls)
 	}
@@ -129,7 +129,7 @@ func Percentile(requests Requests, percentile float64, below bool, limit time.Du
 
 	// The epsilon keeps 99.9% of 1000 at 999.
 	rank := max(1, math.Ceil(percentile*float64(total)/100-1e-9))
-	bound := NewBound("at most", rank-1)
+	bound := NewBound("at least", float64(total)-rank+1)
 	if below {
 		bound = NewBound("at least", rank)
 	}

@@ -90,6 +90,12 @@ func TestHarnessDelayIsBlamedOnNobody(t *testing.T) {
 	wantVerdict(t, "slow even without lag", Percentile(these(late), 99, true, 30*ms, nil, ""), record.Failed)
 	wantVerdict(t, "slow target", Percentile(these(slow), 99, true, 100*ms, stalls[:1], ""), record.Failed)
 	wantVerdict(t, "stall", Percentile(these(slow), 99, true, 100*ms, stalls, ""), record.Inconclusive)
+	atLeast := func(stall record.Stall) Finding {
+		return Count(these(slow), Every, Took(110*ms, Forever, Stalls{stall}), "")
+	}
+	wantVerdict(t, "a stall in the middle", atLeast(record.Stall{At: 1010 * ms, Length: 50 * ms, Own: true}), record.Passed)
+	wantVerdict(t, "noticed late", atLeast(record.Stall{At: 1100 * ms, Length: 50 * ms, Own: true}), record.Inconclusive)
+	wantVerdict(t, "sent late", atLeast(record.Stall{At: 990 * ms, Length: 50 * ms, Own: true}), record.Inconclusive)
 	wantVerdict(t, "fast despite it", Count(these(late), Every, Took(0, 200*ms, stalls), ""), record.Passed)
 }
 

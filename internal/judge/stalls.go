@@ -7,7 +7,7 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// Stalls are the stretches in which the harness was kept from running, oldest first.
+// Stalls are the stretches in which the machine was starved of CPU, oldest first.
 type Stalls []record.Stall
 
 // Within adds up the stalled time between two moments.
@@ -22,6 +22,20 @@ func (s Stalls) Within(from, to time.Duration) time.Duration {
 // least is the shortest that a request can have taken, were the harness never late.
 func (s Stalls) least(r record.Request) time.Duration {
 	return r.Latency - r.Lag - s.Within(sent(r), ended(r))
+}
+
+// awaited is how long the client certainly waited. A stall in the middle of a request cannot
+// make a timeout seem to fire later than it did; only one at its sending or its end can.
+func (s Stalls) awaited(r record.Request) time.Duration {
+	from, to := sent(r), ended(r)
+	for i := len(s) - 1; i >= 0 && s[i].At+s[i].Length > sent(r); i-- {
+		if stall := s[i]; stall.Own && stall.At <= sent(r) {
+			from = stall.At + stall.Length
+		} else if stall.Own && stall.At < to && to <= stall.At+stall.Length {
+			to = stall.At
+		}
+	}
+	return max(0, to-from)
 }
 
 func sent(r record.Request) time.Duration  { return r.Due + r.Lag }

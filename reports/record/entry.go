@@ -138,10 +138,12 @@ type Limit struct {
 	Asserted bool          `json:"asserted,omitempty"`
 }
 
-// Stall is a stretch in which the harness itself was kept from running.
+// Stall is a stretch in which the machine was starved of CPU.
 type Stall struct {
 	At     time.Duration `json:"at"`
 	Length time.Duration `json:"length"`
+	// Own is set when the harness itself woke late, so that it may have noticed a response late.
+	Own bool `json:"own,omitempty"`
 }
 
 func (Run) entry()           {}

@@ -55,6 +55,7 @@ func (w *stallWatch) start(now time.Duration) {
 
 func (w *stallWatch) beat(now time.Duration) {
 	lost := now - w.lastBeat - heartbeat
+	own := lost >= shortestStall
 	w.lastBeat = now
 	if window := now - w.windowStart; window >= pressureWindow {
 		waited, known := w.pressure()
@@ -66,7 +67,7 @@ func (w *stallWatch) beat(now time.Duration) {
 	if lost >= shortestStall {
 		from := max(now-lost, w.reportedTo)
 		w.reportedTo = now
-		w.report(record.Stall{At: from, Length: now - from})
+		w.report(record.Stall{At: from, Length: now - from, Own: own})
 	}
 }
 

@@ -21,10 +21,10 @@ func TestStallsComeFromLateBeatsAndFromPressure(t *testing.T) {
 	}{
 		"light pressure": {steady(10 * ms), nil},
 		"heavy pressure": {steady(40 * ms), []record.Stall{{At: 15 * ms, Length: 40 * ms}}},
-		"late beat":      {[]beat{{10 * ms, 0}, {320 * ms, 0}}, []record.Stall{{At: 20 * ms, Length: 300 * ms}}},
+		"late beat":      {[]beat{{10 * ms, 0}, {320 * ms, 0}}, []record.Stall{{At: 20 * ms, Length: 300 * ms, Own: true}}},
 		"both, counted once": {
 			[]beat{{45 * ms, 0}, {55 * ms, 50 * ms}},
-			[]record.Stall{{At: 10 * ms, Length: 35 * ms}, {At: 45 * ms, Length: 10 * ms}},
+			[]record.Stall{{At: 10 * ms, Length: 35 * ms, Own: true}, {At: 45 * ms, Length: 10 * ms}},
 		},
 	} {
 		var got []record.Stall

@@ -36,6 +36,7 @@ type Session struct {
 	logStart     map[string]int
 	metricsStart map[string]model.Vector
 	longestDelay time.Duration
+	sentUntil    time.Duration
 	limits       []record.Limit
 
 	stopObserving func()
@@ -132,8 +133,12 @@ func (s *Session) Log(app string) string {
 // MetricsAtStart needs the app to be named in Draft.Metered.
 func (s *Session) MetricsAtStart(app string) model.Vector { return s.metricsStart[app] }
 
-// Stalls are the stretches so far in which the harness was kept from running.
+// stallNotice is how long after its end a stall may take to be reported.
+const stallNotice = 70 * time.Millisecond
+
+// Stalls are the stretches so far in which the machine was starved, up to the last traffic step's end.
 func (s *Session) Stalls() judge.Stalls {
+	time.Sleep(s.sentUntil + stallNotice - s.Now())
 	s.run.stallsMu.Lock()
 	defer s.run.stallsMu.Unlock()
 	return slices.Clip(s.run.stalls)

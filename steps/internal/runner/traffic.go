@@ -169,6 +169,7 @@ func appendNew(list []string, items ...string) []string {
 
 func (s *Session) await(ctx context.Context, f *flow) (judge.Finding, error) {
 	<-f.attack.Done()
+	s.sentUntil = s.Now()
 	if err := s.Sync(ctx); err != nil {
 		return judge.Finding{}, err
 	}
