@@ -23,6 +23,7 @@ type cli struct {
 	Report   reportCommand   `cmd:"" help:"Draw one report from one or more saved runs."`
 	Compare  compareCommand  `cmd:"" help:"Show what got better or worse between two runs; exit 1 if anything got worse."`
 	Export   exportCommand   `cmd:"" help:"Print a run's requests for 'vegeta report' and 'vegeta plot'."`
+	Init     initCommand     `cmd:"" help:"Write breakertest.yaml and a first feature for a Spring project."`
 }
 
 // exitCode ends a command that has already said all there is to say.

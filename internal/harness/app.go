@@ -1,7 +1,10 @@
 package harness
 
 import (
+	"io/fs"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -12,7 +15,7 @@ func (r *reader) app(v value, isGateway bool) App {
 	// written holds the keys whose validity depends on how the app is given.
 	written := map[string]value{}
 	known := fields{
-		"jar":             func(v value) { app.Jar = r.path(v) },
+		"jar":             func(v value) { app.Jar = r.jar(v) },
 		"image":           func(v value) { app.Image = r.text(v) },
 		"config":          func(v value) { app.Config = r.list(v, r.existingPath) },
 		"external-config": func(v value) { app.ExternalConfig = r.list(v, r.existingPath) },
@@ -52,6 +55,33 @@ func (r *reader) app(v value, isGateway bool) App {
 		r.requireLocal(written["actuator.url"], app.Actuator.URL)
 	}
 	return app
+}
+
+// jar resolves a * in the file's name, so that the harness file outlives the project's version.
+func (r *reader) jar(v value) string {
+	path := r.path(v)
+	if !strings.Contains(filepath.Base(path), "*") {
+		return path
+	}
+	jars := MatchJars(filepath.Dir(path), filepath.Base(path))
+	if len(jars) > 1 {
+		r.fail(v, "%s matches both %s and %s; clean the build folder, or name one", v.key, filepath.Base(jars[0]), filepath.Base(jars[1]))
+	}
+	return append(jars, path)[0]
+}
+
+var sideJar = regexp.MustCompile(`-(plain|sources|javadoc|tests|stubs)\.jar$`)
+
+// MatchJars lists a folder's jars that match a pattern, less those that builds leave beside the real one.
+func MatchJars(dir, pattern string) []string {
+	names, _ := fs.Glob(os.DirFS(dir), pattern)
+	var jars []string
+	for _, name := range names {
+		if !sideJar.MatchString(name) {
+			jars = append(jars, filepath.Join(dir, name))
+		}
+	}
+	return jars
 }
 
 func (r *reader) requireLocal(v value, address string) {

@@ -132,7 +132,7 @@ func (f *File) MockNames() []string { return slices.Sorted(maps.Keys(f.Mocks)) }
 func (f *File) ServiceNames() []string { return slices.Sorted(maps.Keys(f.Services)) }
 
 // StandsFor names the mock, service or app that takes the place of a route's URI. That is the one
-// with its address, or else the mock or app that has the URI's host as its name.
+// with its address, or else the stand-in that has the URI's host as its name.
 func (f *File) StandsFor(uri string) (string, bool) {
 	address, err := Address(uri)
 	if err != nil {
@@ -148,8 +148,8 @@ func (f *File) StandsFor(uri string) (string, bool) {
 			return name, true
 		}
 	}
-	for _, name := range slices.AppendSeq(f.MockNames(), maps.Keys(f.Apps)) {
-		if strings.EqualFold(name, Host(address)) {
+	for _, name := range slices.Concat(f.MockNames(), f.ServiceNames(), f.AppNames()[1:]) {
+		if strings.EqualFold(name, Host(address)) && !f.Services[name].Real {
 			return name, true
 		}
 	}

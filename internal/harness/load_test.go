@@ -59,7 +59,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 	for uri, want := range map[string]string{
 		"lb://USER-SERVICE": "user-service", "lb:ws://user-service": "user-service", "ws://localhost:8081/x": "orders",
 		"https://orders.example": "orders", "http://localhost:4000": "docs", "lb://eureka": "eureka", "http://orders:1": "orders",
-		"http://orders.example": "", "http://localhost:8082": "", "forward:/x": "", "http://localhost:8081@other.example": "",
+		"http://orders.example": "", "http://localhost:8082": "", "forward:/x": "", "http://docs": "", "http://localhost:8081@other.example": "",
 	} {
 		if got, _ := file.StandsFor(uri); got != want {
 			t.Errorf("%s stands for %q, want %q", uri, got, want)
@@ -168,4 +168,26 @@ func TestMissingFileSuggestsInit(t *testing.T) {
 
 func TestExpandLeavesSpringPlaceholders(t *testing.T) {
 	equal(t, Expand("{url}/a {host} {port} ${port}", "::1", 80), "http://[::1]:80/a ::1 80 ${port}")
+}
+
+func TestJarPatternFindsTheOneRealJar(t *testing.T) {
+	if _, err := loadText(t, "gateway:\n  jar: '*.jar'\n"); err != nil {
+		t.Fatalf("a jar that is not built yet: %v", err)
+	}
+	build := func(name string) (*File, error) {
+		if err := os.WriteFile(name, nil, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		return Load(DefaultPath)
+	}
+	for _, name := range []string{"shop-1.jar", "shop-1-plain.jar"} {
+		file, err := build(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, filepath.Base(file.Gateway.Jar), "shop-1.jar")
+	}
+	if _, err := build("shop-2.jar"); err == nil || !strings.Contains(err.Error(), "matches both shop-1.jar and shop-2.jar") {
+		t.Errorf("got %v", err)
+	}
 }

@@ -136,7 +136,7 @@ var requiredServer = regexp.MustCompile(`^(configserver|consul|zookeeper|nacos|k
 // property can take an import back. Such an app is told to skip its packaged files, and gets
 // their settings from here too.
 func (s *source) served(config *springconfig.Config) layer {
-	all := layer(config.Under("")).without("spring.config").without("spring.profiles")
+	all := layer(config.Written("")).without("spring.config").without("spring.profiles")
 	if slices.ContainsFunc(config.List("spring.config.import"), requiredServer.MatchString) {
 		all.set("spring.config.name", "breakertest-no-file")
 		all.set("spring.profiles.active", strings.Join(config.Profiles, ","))

@@ -15,19 +15,35 @@ import (
 // DefaultMocks gives a harness file with one mock for each address that the routes go to.
 func DefaultMocks(config *springconfig.Config) *harness.File {
 	file := &harness.File{Mocks: map[string]harness.Mock{}}
+	seen := map[string]bool{}
 	// Balanced services go first, since they cannot be renamed as freely.
 	for _, balanced := range []bool{true, false} {
 		for _, route := range config.Routes {
-			if uri := route.URI.Value; isBalanced(uri) == balanced {
-				hint := route.ID
-				if route.Unnamed {
-					hint = ""
-				}
-				AddMock(file, uri, hint)
+			if uri := route.URI.Value; isBalanced(uri) == balanced && !seen[uri] {
+				seen[uri] = true
+				AddMock(file, uri, nameFromRoutes(config.Routes, uri))
 			}
 		}
 	}
 	return file
+}
+
+// nameFromRoutes gives the words with which the ids of a URI's routes all start, or else the first id.
+func nameFromRoutes(routes []springconfig.Route, uri string) string {
+	var first, shared []string
+	for _, route := range routes {
+		if route.Unnamed || route.URI.Value != uri {
+			continue
+		}
+		words := slices.DeleteFunc(notInName.Split(strings.ToLower(route.ID), -1), func(word string) bool { return word == "" || word == "route" })
+		if first == nil {
+			first, shared = words, words
+		}
+		for len(shared) > len(words) || !slices.Equal(shared, words[:len(shared)]) {
+			shared = shared[:len(shared)-1]
+		}
+	}
+	return cmp.Or(strings.Join(shared, "-"), strings.Join(first, "-"))
 }
 
 var unsetURI = regexp.MustCompile(`^(\w+://)?\$\{([\w.-]+)\}(?::(?:\d+|\$\{([\w.-]+)\}))?(/.*)?$`)

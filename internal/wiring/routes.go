@@ -3,8 +3,11 @@ package wiring
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/springconfig"
@@ -67,26 +70,27 @@ func (s *source) changedRoutes(config *springconfig.Config) ([]layer, error) {
 }
 
 func (c RouteChange) apply(route layer) (layer, error) {
-	var keys layer
-	keys, err := springconfig.Flatten(fmt.Sprintf("route %q", c.ID), c.YAML)
+	var values layer
+	values, err := springconfig.Flatten(fmt.Sprintf("route %q", c.ID), c.YAML)
 	if err != nil {
 		return nil, err
 	}
-	if keys.value("id") == c.ID {
-		keys = keys.without("id")
+	// The keys are read apart from the values, among which "metadata: {}" leaves no trace.
+	var keys map[string]yaml.Node
+	if yaml.Unmarshal([]byte(c.YAML), &keys) != nil || len(keys) == 0 {
+		return nil, fmt.Errorf("the YAML for route %q must set some of %s", c.ID, strings.Join(routeKeys, ", "))
 	}
-	if len(keys) == 0 {
-		return nil, fmt.Errorf("the YAML for route %q sets nothing; give any of %s", c.ID, strings.Join(routeKeys, ", "))
+	if values.value("id") == c.ID {
+		delete(keys, "id")
 	}
-	for _, property := range keys {
-		i := slices.IndexFunc(routeKeys, func(key string) bool { return within(property.Key, key) })
+	for _, written := range slices.Sorted(maps.Keys(keys)) {
+		i := slices.IndexFunc(routeKeys, func(key string) bool { return within(written, key) })
 		if i < 0 {
-			return nil, fmt.Errorf("%s: %s is not a key that a route can be given; use %s", property.Origin.Place(), property.Key, strings.Join(routeKeys, ", "))
+			return nil, fmt.Errorf("%q is not a key that route %q can be given; use %s", written, c.ID, strings.Join(routeKeys, ", "))
 		}
 		route = route.without(routeKeys[i])
 	}
-	// Spring binds an empty list from an empty text, but not an empty map.
-	route = append(route, slices.DeleteFunc(keys, func(p springconfig.Property) bool { return p.Value == "" && springconfig.SameKey(p.Key, "metadata") })...)
+	route = append(route, values.without("id")...)
 	if route.value("uri") == "" {
 		return nil, fmt.Errorf("route %q needs a uri", c.ID)
 	}

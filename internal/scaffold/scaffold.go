@@ -1,0 +1,127 @@
+// Package scaffold writes a harness file and a first feature for a Spring project. It starts
+// nothing, contacts nothing and never overwrites a file.
+package scaffold
+
+import (
+	"bytes"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"text/template"
+
+	"github.com/breakertest/breakertest/internal/harness"
+)
+
+const firstFeature = "features/first.feature"
+
+// Options says where the project is and what its files cannot tell.
+type Options struct {
+	// Dir holds the project, and gets the files.
+	Dir      string
+	Profiles []string
+	// ExternalConfig are the files that a config server would serve. NoConfigServer says to go without.
+	ExternalConfig []string
+	NoConfigServer bool
+	// GoTest adds a Go module that runs the features. Source is the clone of breakertest that it builds on.
+	GoTest bool
+	Source string
+}
+
+// Result is what Init did, and what is left for the user.
+type Result struct {
+	// Written and Kept are paths. A kept file was there already.
+	Written, Kept []string
+	// Found says what stands in for each thing that the gateway contacts.
+	Found []string
+	// ToDo must be seen to before a run, and Notes may matter.
+	ToDo, Notes []string
+	// Next are the commands to type.
+	Next []string
+}
+
+type output struct {
+	path string
+	text []byte
+}
+
+// Init looks at a project and writes the files that are missing. On an error in the project it writes none.
+func Init(options Options) (Result, error) {
+	var result Result
+	var outputs []output
+	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
+		return result, fmt.Errorf("%s is not a folder; name the folder of the Spring project", options.Dir)
+	}
+	if path := filepath.Join(options.Dir, harness.DefaultPath); exists(path) {
+		// The mocks in it may have been renamed, so a first feature could not be trusted either.
+		result.Kept = append(result.Kept, path)
+	} else {
+		draft, err := newDraft(options)
+		if err != nil {
+			return result, err
+		}
+		outputs = []output{
+			{harness.DefaultPath, render("breakertest.yaml.tmpl", draft)},
+			{firstFeature, render("first.feature.tmpl", draft.firstScenario())},
+		}
+		result = draft.result
+	}
+	if options.GoTest {
+		module, err := goModule(options.Source)
+		if err != nil {
+			return Result{}, err
+		}
+		outputs = append(outputs, module...)
+		result.Next = append(result.Next, "(cd features && go test -count=1 -timeout 1h)")
+	}
+	if filepath.Clean(options.Dir) != "." && len(result.Next) > 0 {
+		result.Next = append([]string{"cd " + shellWord(options.Dir)}, result.Next...)
+	}
+	for _, file := range outputs {
+		path := filepath.Join(options.Dir, file.path)
+		switch err := create(path, file.text); {
+		case err == nil:
+			result.Written = append(result.Written, path)
+		case errors.Is(err, fs.ErrExist):
+			result.Kept = append(result.Kept, path)
+		default:
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+func create(path string, text []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(text)
+	return errors.Join(err, file.Close())
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+//go:embed templates
+var templateFiles embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"yaml": yamlText, "list": yamlList, "gherkin": gherkinText, "line": oneLine,
+}).ParseFS(templateFiles, "templates/*"))
+
+func render[T any](name string, data T) []byte {
+	var text bytes.Buffer
+	if err := templates.ExecuteTemplate(&text, name, data); err != nil {
+		panic(err) // The templates are embedded, and tests render each.
+	}
+	return []byte(strings.ReplaceAll(text.String(), "\r\n", "\n"))
+}
