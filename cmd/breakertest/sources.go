@@ -15,7 +15,11 @@ type configSources struct {
 }
 
 func (s configSources) load() (*springconfig.Config, error) {
-	config, err := springconfig.Load(springconfig.Options{Paths: s.Paths, Profiles: s.Profile, SpringCloud: s.SpringCloud, Env: s.Env})
+	options := springconfig.Options{Paths: s.Paths, Profiles: s.Profile, SpringCloud: s.SpringCloud, Env: s.Env}
+	config, err := springconfig.Load(options)
+	if err == nil {
+		err = springconfig.CheckOneApplication(options)
+	}
 	if err != nil {
 		return nil, errors.New(springconfig.Printable(err.Error()))
 	}

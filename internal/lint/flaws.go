@@ -49,6 +49,8 @@ func flaws(kind springconfig.FlawKind) func(*springconfig.Config) []Finding {
 			f := findingAt(flaw.Message, flaw.Fix, flaw.Origin)
 			if flaw.Harmless {
 				f.Severity = Note
+			} else if flaw.Fatal {
+				f.Severity = Error
 			}
 			findings = append(findings, f)
 		}

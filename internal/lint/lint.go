@@ -47,7 +47,7 @@ func (f Finding) Place() string { return springconfig.Origin{File: f.File, Line:
 // Rule is one kind of trap.
 type Rule struct {
 	ID string
-	// Severity is that of the rule's worst findings.
+	// Severity is that of the rule's usual findings.
 	Severity Severity
 	// Summary is a line, and Doc is Markdown.
 	Summary, Doc string

@@ -30,6 +30,8 @@ type Flaw struct {
 	Message, Fix string
 	// Harmless is set when the application most likely behaves as was meant all the same.
 	Harmless bool
+	// Fatal is set for a dead key that also stops the application from starting.
+	Fatal bool
 }
 
 // flaw notes a flaw once, though a default filter or an anchor may bring it up many times.

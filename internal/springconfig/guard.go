@@ -66,8 +66,11 @@ func (c *Config) bindFilters(route *Route, breakers map[string]*Breaker) {
 			}
 		case "Hystrix":
 			if c.Release.train > 0 {
-				c.ignore(filter.node, "the Hystrix filter was removed in Spring Cloud 2020.0: it guards nothing, and the gateway refuses a route that names it",
-					"- name: CircuitBreaker\n  args:\n    name: myBreaker\n    fallbackUri: forward:/fallback")
+				c.flaw(Flaw{
+					Kind: Ignored, Fatal: true, Origin: filter.node.origin,
+					Message: "the Hystrix filter was removed in Spring Cloud 2020.0, so the application won't start",
+					Fix:     "- name: CircuitBreaker\n  args:\n    name: myBreaker\n    fallbackUri: forward:/fallback",
+				})
 			}
 		default:
 			if id := relaxed(filter.Name); id == "circuitbreaker" {
@@ -124,7 +127,7 @@ func (c *Config) bindStatusCodes(n *node) Setting[[]int] {
 		case !ok:
 			c.reject(n, "statusCodes takes numbers and names such as BAD_GATEWAY, but no ranges or series", n.line("500,502,503,504"))
 			return codes.doubted("invalid")
-		case !standard && !c.MVC:
+		case !standard && (!c.MVC || code < 100 || code > 999):
 			c.ignore(n, fmt.Sprintf("%d is no standard status, so statusCodes drops it and it counts as a success", code), fmt.Sprintf("# remove %d", code))
 		case !slices.Contains(codes.Value, code):
 			codes.Value = append(codes.Value, code)
@@ -167,12 +170,11 @@ func (c *Config) bindRateLimiter(filter Definition) RateLimiter {
 		return fallback
 	}
 	fromBean := byDefault(0).doubted("a bean sets the rate")
-	limiter := RateLimiter{
+	return RateLimiter{
 		ReplenishRate:   read("replenishRate", fromBean),
 		BurstCapacity:   read("burstCapacity", fromBean),
 		RequestedTokens: read("requestedTokens", byDefault(1)),
 		KeyResolver:     filter.args.child("keyresolver").text(),
 		Origin:          filter.Origin,
 	}
-	return limiter
 }

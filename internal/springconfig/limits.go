@@ -3,14 +3,17 @@ package springconfig
 // Input past one of these limits is refused. docs/explain.md states them.
 const (
 	maxFileBytes = 8 << 20
+	// maxFiles bounds both the files read and the imports named.
 	maxFiles     = 200
+	maxDocuments = 1000
 	maxProfiles  = 100
-	// maxKeys counts a file's keys and list items, with YAML aliases expanded.
+	// maxKeys bounds a file's keys and list items with YAML aliases expanded, and the default filters of all routes.
 	maxKeys = 1_000_000
+	// bytesPerKey makes a long text count as several keys, so that aliases can't multiply it either.
+	bytesPerKey = 64
 	// maxDepth bounds the nesting of keys and the length of placeholder and base-config chains.
 	maxDepth = 100
-	// maxExpandedBytes bounds what placeholders add to all values together.
+	// maxPlaceholders bounds those of one value, and maxExpandedBytes what all of them add.
+	maxPlaceholders  = 1000
 	maxExpandedBytes = 16 << 20
-	// maxFilters bounds the filters of all routes together, since default filters multiply.
-	maxFilters = 1_000_000
 )

@@ -97,7 +97,11 @@ func (c *Config) bindSection(m *module, section *node, title string, into map[st
 
 func (c *Config) bindBlock(m Module, n *node) map[string]Setting[bound] {
 	values := map[string]Setting[bound]{}
-	if len(n.children) == 0 && n.text() != "" {
+	switch {
+	case len(n.children) > 0 || n.value == nil:
+	case n.text() == "":
+		c.reject(n, n.key()+" has no settings below it", "# give it one, or remove it")
+	default:
 		c.reject(n, fmt.Sprintf("%s is a value where Spring expects a name with settings below it", n.key()),
 			fmt.Sprintf("# nest it under a name, such as resilience4j.%s.configs.default.%s", m, n.spelling))
 	}

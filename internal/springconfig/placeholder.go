@@ -104,6 +104,9 @@ func (r *resolver) expand(text string, result *Setting[string]) (string, error) 
 	if r.nesting > maxDepth {
 		return "", fmt.Errorf("%s: placeholders are nested past the limit of %d levels", result.Origin.Place(), maxDepth)
 	}
+	if strings.Count(text, "${") > maxPlaceholders {
+		return "", fmt.Errorf("%s: past the limit of %d placeholders in a value", result.Origin.Place(), maxPlaceholders)
+	}
 	var out strings.Builder
 	for {
 		start := strings.Index(text, "${")

@@ -83,12 +83,16 @@ func (c *Config) bindRoutes() error {
 	if !c.MVC {
 		defaults = c.bindDefinitions(gateway.child("defaultfilters"))
 	}
+	size := len(defaults)
 	for i := range defaults {
 		defaults[i].Default = true
+		for _, arg := range defaults[i].Args {
+			size += 1 + strings.Count(arg.Value, ",")
+		}
 	}
 	nodes := c.routeNodes()
-	if len(nodes)*len(defaults) > maxFilters {
-		return fmt.Errorf("%s: %d default filters on %d routes are past the limit of %d filters", defaults[0].Origin.Place(), len(defaults), len(nodes), maxFilters)
+	if len(nodes)*size > maxKeys {
+		return fmt.Errorf("%s: the default filters of %d routes are past the limit of %d keys", defaults[0].Origin.Place(), len(nodes), maxKeys)
 	}
 	// Default filters are checked even when every route comes from elsewhere.
 	breakers := map[string]*Breaker{}

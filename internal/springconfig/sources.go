@@ -1,19 +1,11 @@
 package springconfig
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
-)
-
-// Where Spring looks for config in a folder, and in which files, from weakest to strongest.
-var (
-	configFolders = []string{"src/main/resources", "src/main/resources/config", ".", "config"}
-	configNames   = []string{"bootstrap", "application"}
-	extensions    = []string{".yaml", ".yml", ".properties"}
 )
 
 // sourceReader finds the documents that are in force.
@@ -30,6 +22,7 @@ type sourceReader struct {
 	profilesKnown bool
 	documents     []*node
 	taken         map[string]bool
+	imports       int
 	remote        []Unknown
 	inactive      map[string]bool
 }
@@ -58,63 +51,9 @@ func (r *sourceReader) read() ([]*node, error) {
 	return r.documents, nil
 }
 
-// baseFiles gives a group of files for each path. A group's profile files beat all of its other files.
-func (r *sourceReader) baseFiles() ([][]string, error) {
-	paths := slices.Clone(r.options.Paths)
-	// A shell lists application-prod.yml before application.yml, though it is the stronger one.
-	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(profileRank(a), profileRank(b)) })
-	var groups [][]string
-	for _, path := range paths {
-		if !r.isDir(path) {
-			groups = append(groups, []string{path})
-			continue
-		}
-		found := false
-		for folders := range slices.Chunk(configFolders, 2) {
-			for _, name := range configNames {
-				var group []string
-				for _, folder := range folders {
-					for _, extension := range extensions {
-						group = append(group, filepath.Join(path, folder, name+extension))
-					}
-				}
-				found = found || slices.ContainsFunc(group, func(file string) bool { return r.exists(file) || len(r.profilesOf(file)) > 0 })
-				groups = append(groups, group)
-			}
-		}
-		if !found {
-			return nil, fmt.Errorf("%s: no application.yml, .yaml or .properties here, in config or in src/main/resources; name the files, or one application's folder", path)
-		}
-	}
-	return groups, nil
-}
-
-func profileRank(path string) int {
-	if strings.HasPrefix(filepath.Base(path), "application-") {
-		return 1
-	}
-	return 0
-}
-
-// profilesOf lists the profiles that have a file beside a base file.
-func (r *sourceReader) profilesOf(file string) []string {
-	var profiles []string
-	extension := filepath.Ext(file)
-	stem := strings.TrimSuffix(filepath.Base(file), extension)
-	if !slices.Contains(configNames, stem) {
-		return nil
-	}
-	for _, entry := range r.list(filepath.Dir(file)) {
-		if rest, ok := strings.CutPrefix(entry.Name(), stem+"-"); ok && slices.Contains(extensions, filepath.Ext(rest)) {
-			profiles = append(profiles, strings.TrimSuffix(rest, filepath.Ext(rest)))
-		}
-	}
-	return profiles
-}
-
 func (r *sourceReader) collect(groups [][]string) error {
 	r.documents, r.remote, r.taken, r.inactive = nil, nil, map[string]bool{}, map[string]bool{}
-	r.config.Files = nil
+	r.config.Files, r.imports = nil, 0
 	for _, group := range groups {
 		if err := r.takeGroup(group); err != nil {
 			return err
@@ -177,6 +116,9 @@ func (r *sourceReader) takeFile(file string) error {
 		if documents, err = parse(file, text); err != nil {
 			return err
 		}
+		if len(documents) > maxDocuments {
+			return fmt.Errorf("%s: past the limit of %d documents in a file", file, maxDocuments)
+		}
 		r.parsed[identity] = documents
 	}
 	for _, document := range documents {
@@ -197,6 +139,9 @@ func (r *sourceReader) takeDocument(document *node, dir string) error {
 		return err
 	}
 	for _, location := range imports {
+		if r.imports++; r.imports > maxFiles {
+			return fmt.Errorf("%s: past the limit of %d imports", location.Origin.Place(), maxFiles)
+		}
 		if err := r.takeImport(location, dir); err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func (r yamlReader) expandedSize(y *yaml.Node, depth int) (int, error) {
 	if y.Anchor != "" {
 		r.sizes[y] = 0
 	}
-	total := 1
+	total := 1 + len(y.Value)/bytesPerKey
 	for i, child := range y.Content {
 		size, err := r.expandedSize(child, depth+1)
 		if err != nil {
@@ -85,7 +85,8 @@ func (r yamlReader) expandedSize(y *yaml.Node, depth int) (int, error) {
 		}
 		if y.Kind == yaml.MappingNode && i%2 == 0 {
 			// A key is counted with its value, but a dotted one stands for several.
-			size = strings.Count(dereference(child).Value, ".") + strings.Count(dereference(child).Value, "[")
+			key := dereference(child).Value
+			size += strings.Count(key, ".") + strings.Count(key, "[") - 1
 		}
 		if total += size; total > maxKeys {
 			return 0, r.tooManyKeys(child)
