@@ -12,7 +12,7 @@ demo: build
 test:
 	$(GO_TEST) ./...
 
-# Adds the @slow scenarios and the end-to-end tests, some of which need an engine, Redis or Chromium.
+# Adds the end-to-end tests, some of which need an engine, Redis or Chromium.
 test-all:
 	BREAKERTEST_SLOW=1 $(GO_TEST) ./...
 

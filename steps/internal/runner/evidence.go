@@ -131,6 +131,9 @@ func (s *Session) AwaitResponse(ctx context.Context, limit time.Duration, suits 
 
 // JudgeHits applies an assertion to what a mock received from the latest traffic step.
 func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func(judge.Hits) judge.Finding) (judge.Finding, error) {
+	if err := s.needsMock(subject); err != nil {
+		return judge.Finding{}, err
+	}
 	f, err := s.latest(ctx)
 	if err != nil {
 		return judge.Finding{}, err

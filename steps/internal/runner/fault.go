@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"time"
@@ -37,6 +38,9 @@ type Fault struct {
 
 // Inject applies a fault and records it.
 func (s *Session) Inject(ctx context.Context, subject Subject, fault Fault) error {
+	if err := s.needsMock(subject); err != nil {
+		return err
+	}
 	at := s.Now()
 	for i, client := range s.stage.Mocks[subject.Mock] {
 		instance := i + 1
@@ -60,6 +64,15 @@ func (s *Session) Inject(ctx context.Context, subject Subject, fault Fault) erro
 	}
 	s.NoteFault(record.Fault{At: at, Service: subject.Mock, Instance: subject.Instance, Path: subject.Path, Text: fault.Text, Healthy: fault.Healthy})
 	return nil
+}
+
+// needsMock refuses a mock that is not running, since it would take any fault and receive nothing.
+func (s *Session) needsMock(subject Subject) error {
+	if len(s.stage.Mocks[subject.Mock]) > 0 {
+		return nil
+	}
+	return Refusal(judge.Finding{}.Undecided(fmt.Sprintf(
+		"A gateway given by url cannot be pointed at mock %q; give the mock the http://localhost:PORT address that the gateway calls.", subject.Mock)))
 }
 
 // NoteFault records a change in how a service behaves.

@@ -109,8 +109,10 @@ func (s *Session) finish(ctx context.Context) judge.Finding {
 		s.salvage()
 		return s.trouble(ctx, err)
 	}
-	if s.background != nil && s.background.end.Shortfall != "" {
-		closing = closing.Undecided(s.background.end.Shortfall)
+	if f := s.background; f != nil && f.summary.Unreached != "" {
+		return s.trouble(ctx, f.unreached())
+	} else if f != nil && f.end.Shortfall != "" {
+		closing = closing.Undecided(f.end.Shortfall)
 	}
 	return closing
 }

@@ -61,6 +61,10 @@ func (f *flow) done() bool {
 	}
 }
 
+func (f *flow) unreached() error {
+	return fmt.Errorf("%s took no connection: %s", f.BaseURL, f.summary.Unreached)
+}
+
 // wind stops the load, and abandons the calls that do not end soon.
 func (f *flow) wind(ctx context.Context) {
 	f.attack.Stop()
@@ -178,7 +182,7 @@ func (s *Session) await(ctx context.Context, f *flow) (judge.Finding, error) {
 	finding := judge.Did(f.summary.String())
 	switch {
 	case f.summary.Unreached != "":
-		return finding, fmt.Errorf("%s took no connection: %s", f.BaseURL, f.summary.Unreached)
+		return finding, f.unreached()
 	case f.end.Shortfall != "":
 		return finding.Undecided(f.end.Shortfall), nil
 	case f.summary.Abandoned != "":

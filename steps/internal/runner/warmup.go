@@ -87,9 +87,6 @@ func (s *stage) warmApps(ctx context.Context, file *harness.File) error {
 func (s *stage) warmUpTargets(file *harness.File) (free, paced []load.Target, pause time.Duration) {
 	config := s.configs[system.Gateway]
 	for _, route := range s.Routes {
-		if file.Services[s.Upstreams[route.ID]].Real {
-			continue
-		}
 		request, found := describedRequest(route.Predicate)
 		var pace time.Duration
 		if config != nil {
@@ -100,7 +97,7 @@ func (s *stage) warmUpTargets(file *harness.File) (free, paced []load.Target, pa
 				pace = probe.Pace(configured)
 			}
 		}
-		if !found {
+		if !found || s.mayReachReal(file, request) {
 			continue
 		}
 		target := load.Target{Method: request.Method, URL: s.Apps[system.Gateway].URL + request.Path, Header: overlay(file.Headers, request.Header)}
@@ -111,6 +108,16 @@ func (s *stage) warmUpTargets(file *harness.File) (free, paced []load.Target, pa
 		}
 	}
 	return free, paced, pause
+}
+
+func (s *stage) mayReachReal(file *harness.File, request probe.Request) bool {
+	route := s.routeOf(request)
+	for id, upstream := range s.Upstreams {
+		if file.Services[upstream].Real && (!route.Known || route.ID == id) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *stage) programAll(ctx context.Context, answer mock.Answer) error {
