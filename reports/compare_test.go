@@ -13,8 +13,11 @@ func TestCompare(t *testing.T) {
 		return newSample(t, "").steady("a", verdict, count, latency)
 	}
 	timed := func(count int, latency time.Duration) string { return one(record.Passed, count, latency).end() }
-	stalled := one(record.Passed, 50, 300*ms)
-	stalled.write(record.Stall{At: 2 * time.Second, Length: 400 * ms})
+	stalled := func(length time.Duration) string {
+		s := one(record.Passed, 50, 300*ms)
+		s.write(record.Stall{At: 2 * time.Second, Length: length})
+		return s.end()
+	}
 	outage := func(toOpen time.Duration) string { return newSample(t, "").outage(100, toOpen).end() }
 	base := timed(50, 20*ms)
 
@@ -27,7 +30,8 @@ func TestCompare(t *testing.T) {
 		{"at the tolerance", base, timed(50, 130*ms), record.Passed, []string{"0 worse"}},
 		{"past the tolerance", base, timed(50, 131*ms), record.Failed, []string{"p50 of step 1 (upstream → 200)", "20ms", "131ms"}},
 		{"faster", timed(50, 300*ms), base, record.Passed, []string{"0 worse and 1 better"}},
-		{"slower in a stall", base, stalled.end(), record.Passed, []string{"not judged: the machine stalled for 400ms"}},
+		{"slower in a stall", base, stalled(8 * time.Second), record.Passed, []string{"not judged: the machine stalled for 8s"}},
+		{"slower than a stall explains", base, stalled(400 * ms), record.Failed, []string{"1 worse"}},
 		{"one slow request", timed(1, 20*ms), timed(1, time.Second), record.Passed, []string{"not judged: too few requests"}},
 		{"three slow requests", timed(3, 20*ms), timed(3, time.Second), record.Failed, []string{"1 worse"}},
 		{"a new failure", base, one(record.Failed, 50, 20*ms).end(), record.Failed, []string{"verdict", "passed", "failed"}},

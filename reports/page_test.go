@@ -29,6 +29,7 @@ func TestThePageInChromium(t *testing.T) {
 		b.wantTexts("#s1 .figures b", "400ms|800|3s|1.04×")
 		b.wantTexts("#s1 .legend b", "9,999|1|400|9,600")
 		b.wantTexts("#s1 .by-outcome .total td:is(:nth-child(3), :last-child)", "20,000|9s")
+		b.wantTexts("#s1 .by-step td:nth-child(2)", "20,000|5,000|7,000|8,000")
 		b.wantTexts("#s1 .states .span", "CLOSED|OPEN|HALF_OPEN|CLOSED")
 		zero := b.tick(outage, "0s")
 		second := (b.tick(outage, "10s") - zero) / 10

@@ -302,3 +302,11 @@ func TestClearRemovesOnlyTheReport(t *testing.T) {
 func TestAVersion1RecordStillDraws(t *testing.T) {
 	wantAll(t, "the summary", draw(t, "record/testdata/version-1").text(t), "FAILED opens", "a.feature:4", "2 requests", "stopped early: stopped")
 }
+
+func TestThePageHidesSecretsInBodies(t *testing.T) {
+	s := greenRun(t, "")
+	s.send(record.Request{Due: s.now, Status: 200, Body: `{"user":"visible","access_token":"` + strings.Repeat("issued", 100) + `"}`})
+	if page := draw(t, s.end()).file(t, "report.html"); !strings.Contains(page, `\"visible\"`) || strings.Contains(page, "issued") {
+		t.Error("the page lacks the body, or shows its token")
+	}
+}

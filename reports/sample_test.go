@@ -150,7 +150,7 @@ const (
 func (s *sample) outage(rate int, toOpen time.Duration) *sample {
 	start := s.plan("an outage", []string{"@headline"}, "background load", `"ai-service" answers 500`, `"ai-service" is healthy`).begin()
 	fault, healed, closed := start+5*time.Second, start+12*time.Second, start+15*time.Second
-	s.load(0, float64(rate), outageLength)
+	s.load(0, float64(rate), 0)
 	random := rand.New(rand.NewPCG(1, 2))
 	count := rate * int(outageLength/time.Second)
 	var batch []record.Request

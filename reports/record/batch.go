@@ -12,6 +12,8 @@ import (
 // A batch is cut into frames of about this size before compression, which bounds a reader's memory.
 const batchFrameSize = 512 << 10
 
+const numbersPerRequest, numbersPerHit = 13, 10
+
 var errMalformed = errors.New("a batch is malformed")
 
 // The options are constants that the library accepts, so neither constructor can fail.
@@ -41,7 +43,7 @@ func encodeRequests(batch Requests) ([][]byte, error) {
 func decodeRequests(payload []byte) (Entry, error) {
 	u := newUnpacker(payload)
 	batch := Requests{Scenario: int(u.number()), Traffic: int(u.number())}
-	batch.Items = unpack(u, func(last *Request) Request {
+	batch.Items = unpack(u, numbersPerRequest, func(last *Request) Request {
 		return Request{
 			Seq: last.Seq + u.number(), Due: last.Due + u.duration(), Lag: u.duration(), Latency: u.duration(),
 			Status: int(u.number()), Break: Break(u.number()), BodySize: u.number(), EndedBy: Ender(u.number()),
@@ -69,7 +71,7 @@ func encodeHits(batch Hits) ([][]byte, error) {
 func decodeHits(payload []byte) (Entry, error) {
 	u := newUnpacker(payload)
 	batch := Hits{Scenario: int(u.number()), Instance: int(u.number()), Service: u.text("")}
-	batch.Items = unpack(u, func(last *Hit) Hit {
+	batch.Items = unpack(u, numbersPerHit, func(last *Hit) Hit {
 		return Hit{
 			At: last.At + u.duration(), Traffic: int(u.number()), Seq: last.Seq + u.number(),
 			Reply: Reply(u.number()), Status: int(u.number()), Delay: u.duration(),
@@ -124,11 +126,13 @@ func pack[T Request | Hit](k kind, items []T, head func(*packer), item func(p *p
 	return frames, nil
 }
 
-// unpacker gives zeros after its first error.
+// unpacker gives zeros after its first error. It moves offsets, not slices, which would cost a
+// write barrier for every number.
 type unpacker struct {
-	varints []byte
-	texts   string
-	err     error
+	varints          []byte
+	texts            string
+	varintAt, textAt int
+	err              error
 }
 
 func newUnpacker(payload []byte) *unpacker {
@@ -144,12 +148,12 @@ func newUnpacker(payload []byte) *unpacker {
 }
 
 func (u *unpacker) number() int64 {
-	value, size := binary.Varint(u.varints)
+	value, size := binary.Varint(u.varints[u.varintAt:])
 	if size <= 0 {
 		*u = unpacker{err: errMalformed}
 		return 0
 	}
-	u.varints = u.varints[size:]
+	u.varintAt += size
 	return value
 }
 
@@ -160,19 +164,22 @@ func (u *unpacker) text(last string) string {
 	if size == sameAsLast {
 		return last
 	}
-	if size < 0 || size > int64(len(u.texts)) {
+	if size < 0 || size > int64(len(u.texts)-u.textAt) {
 		*u = unpacker{err: errMalformed}
 		return ""
 	}
-	text := u.texts[:size]
-	u.texts = u.texts[size:]
-	return text
+	u.textAt += int(size)
+	return u.texts[u.textAt-int(size) : u.textAt]
 }
 
-func unpack[T Request | Hit](u *unpacker, item func(last *T) T) []T {
-	const usualItemSize = 20
-	items := make([]T, 0, len(u.varints)/usualItemSize+1)
-	for last := new(T); len(u.varints) > 0; last = &items[len(items)-1] {
+func unpack[T Request | Hit](u *unpacker, numbersPerItem int, item func(last *T) T) []T {
+	// Each varint has one byte below 0x80, its last.
+	numbers := 0
+	for _, b := range u.varints {
+		numbers += int(^b >> 7)
+	}
+	items := make([]T, 0, numbers/numbersPerItem)
+	for last := new(T); u.varintAt < len(u.varints); last = &items[len(items)-1] {
 		items = append(items, item(last))
 	}
 	return items

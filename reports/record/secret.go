@@ -64,11 +64,16 @@ func replaceSecrets(text string, replace func(secret string) string) string {
 // isMasked allows for a pattern that took the digest's bracket for punctuation.
 func isMasked(text string, start int) bool {
 	value := withoutScheme(text[start:])
-	return strings.HasPrefix(text[start-1:], maskPrefix) ||
+	return strings.HasPrefix(text[start-1:], "[masked") ||
 		strings.HasPrefix(value, maskPrefix) && !strings.HasPrefix(value[min(len(value), digestSize):], ";")
 }
 
 const digestSize = len(maskPrefix + "0123456789ab]")
+
+// Redacted hides what looks like a secret in a stored body, for showing it to people.
+func Redacted(body string) string {
+	return replaceSecrets(body, func(string) string { return "[masked]" })
+}
 
 // prose masks text that people wrote or will read, where a guess costs nothing.
 func (m *masker) prose(texts ...*string) {

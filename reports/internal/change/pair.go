@@ -33,7 +33,7 @@ func (p *pair) compare() {
 		p.add(Change{Direction: Changed, What: "steps", Old: words.Plural(len(p.old.Steps), "step"), New: words.Plural(len(p.new.Steps), "step") + ", edited"})
 	}
 	for i := range min(len(p.old.Traffic), len(p.new.Traffic)) {
-		p.compareTraffic(p.old.Traffic[i], p.new.Traffic[i])
+		p.compareTraffic(i)
 	}
 	p.compareFigures()
 }
@@ -52,7 +52,30 @@ type measured struct {
 	share, slack float64
 	// perStall is how much the figure can grow for each second in which the machine stood still.
 	perStall float64
-	doubt    string
+	// stalled gives the time for which a run's machine stood still in a way that could move the figure.
+	stalled func(*story.Scenario) time.Duration
+	doubt   string
+}
+
+func stalledAtAll(s *story.Scenario) time.Duration { return story.Stalled(s.Stalls) }
+
+// stalledUnder counts the stalls during one load, if they could have reached the slowest share
+// of its requests. A stall's backlog is taken to last four times as long again.
+func stalledUnder(load int, share float64) func(*story.Scenario) time.Duration {
+	return func(s *story.Scenario) time.Duration {
+		from, to := s.Traffic[load].At, s.End
+		if end := s.Traffic[load].End; end != nil {
+			to = end.At
+		}
+		var stalled time.Duration
+		for _, stall := range s.Stalls {
+			stalled += max(min(to, stall.At+stall.Length)-max(from, stall.At), 0)
+		}
+		if 5*stalled.Seconds() < share*(to-from).Seconds() {
+			return 0
+		}
+		return stalled
+	}
 }
 
 func (p *pair) weigh(m measured) {
@@ -65,7 +88,7 @@ func (p *pair) weigh(m measured) {
 	if excess <= 0 {
 		return
 	}
-	switch stalled := story.Stalled(slower.Stalls); {
+	switch stalled := m.stalled(slower); {
 	case p.old.Verdict != record.Passed && p.old.Verdict != p.new.Verdict, p.new.Verdict == record.Inconclusive:
 		m.doubt = "one run stopped early"
 	case excess <= m.perStall*stalled.Seconds():
@@ -81,20 +104,14 @@ func timeText(millis float64) string {
 	return words.Duration(time.Duration(millis * float64(time.Millisecond)))
 }
 
-func (p *pair) time(what string, before, after, slack time.Duration, doubt string) {
-	p.weigh(measured{
-		what: what, old: words.Millis(before), new: words.Millis(after), text: timeText,
-		share: p.tolerance.Share, slack: words.Millis(slack), perStall: 1000, doubt: doubt,
-	})
-}
-
 // Latency is compared within an outcome, since more fast rejections would hide slower answers.
-func (p *pair) compareTraffic(before, after *story.Traffic) {
+func (p *pair) compareTraffic(load int) {
+	before, after := p.old.Traffic[load], p.new.Traffic[load]
 	step := fmt.Sprintf("step %d", after.Step+1)
 	for _, now := range after.Outcomes {
 		i := slices.IndexFunc(before.Outcomes, func(o *story.Outcome) bool { return o.Kind == now.Kind })
 		if i >= 0 {
-			p.compareLatency(fmt.Sprintf("%s (%s)", step, now.Label()), before.Outcomes[i].Percentiles, now.Percentiles)
+			p.compareLatency(load, fmt.Sprintf("%s (%s)", step, now.Label()), before.Outcomes[i].Percentiles, now.Percentiles)
 		}
 	}
 	if count := min(before.Latency.Count, after.Latency.Count); count > 0 {
@@ -105,7 +122,7 @@ func (p *pair) compareTraffic(before, after *story.Traffic) {
 		p.weigh(measured{
 			what: "requests not served in " + step, old: was, new: is,
 			text:  func(share float64) string { return words.Number(100*share) + "%" },
-			slack: slack + 4*math.Sqrt(2*mean*(1-mean)/float64(count)), perStall: 1 / max(p.new.Length().Seconds(), 1),
+			slack: slack + 4*math.Sqrt(2*mean*(1-mean)/float64(count)), perStall: 1, stalled: stalledUnder(load, slack),
 		})
 	}
 }
@@ -128,20 +145,32 @@ const (
 	fewestForP99  = 1500
 )
 
-func (p *pair) compareLatency(of string, before, after story.Percentiles) {
-	count, slack := min(before.Count, after.Count), p.tolerance.Slack
-	// A small sample has moved only if all of it has.
-	doubt := ""
-	if apart := after.Min > before.Max || after.Max < before.Min; count < fewestToJudge || count < fewestForP50 && !apart {
-		doubt = "too few requests"
-	}
-	p.time("p50 of "+of, before.P50, after.P50, slack, doubt)
+func (p *pair) compareLatency(load int, of string, before, after story.Percentiles) {
+	count := min(before.Count, after.Count)
 	// One pause of the gateway's JVM fills a tail, so tails get more slack.
-	if count >= fewestForP90 {
-		p.time("p90 of "+of, before.P90, after.P90, 2*slack, "")
-	}
-	if count >= fewestForP99 {
-		p.time("p99 of "+of, before.P99, after.P99, 3*slack, "")
+	for _, percentile := range []struct {
+		rank            float64
+		old, new, slack time.Duration
+		judged          bool
+	}{
+		{50, before.P50, after.P50, p.tolerance.Slack, true},
+		{90, before.P90, after.P90, 2 * p.tolerance.Slack, count >= fewestForP90},
+		{99, before.P99, after.P99, 3 * p.tolerance.Slack, count >= fewestForP99},
+	} {
+		if !percentile.judged {
+			continue
+		}
+		m := measured{
+			what: fmt.Sprintf("p%v of %s", percentile.rank, of), old: words.Millis(percentile.old), new: words.Millis(percentile.new), text: timeText,
+			share: p.tolerance.Share, slack: words.Millis(percentile.slack), perStall: 1000,
+			// An outcome that is a small part of its load can fall wholly within one stall.
+			stalled: stalledUnder(load, (1-percentile.rank/100)*float64(count)/float64(p.new.Traffic[load].Latency.Count)),
+		}
+		// A small sample has moved only if all of it has.
+		if apart := after.Min > before.Max || after.Max < before.Min; count < fewestToJudge || count < fewestForP50 && !apart {
+			m.doubt = "too few requests"
+		}
+		p.weigh(m)
 	}
 }
 
@@ -170,7 +199,7 @@ func figureName(f story.Figure) string {
 func (p *pair) compareFigure(was, now story.Figure) {
 	// These figures span several requests and polls, each with its own jitter.
 	slack := 5 * p.tolerance.Slack
-	m := measured{what: figureName(now), old: was.Value, new: now.Value, share: p.tolerance.Share}
+	m := measured{what: figureName(now), old: was.Value, new: now.Value, share: p.tolerance.Share, stalled: stalledAtAll}
 	m.text = func(value float64) string {
 		if value == now.Value {
 			return now.Text()

@@ -64,6 +64,7 @@ type rates struct {
 
 const (
 	mostTargets = 20
+	mostStalls  = 200
 	longestText = 200
 	// With fewer requests, the points themselves say more than a rate would.
 	fewestForRates = 100
@@ -80,7 +81,7 @@ func (s *scenario) Chart() *chart {
 	if s.Length() <= 0 || s.Requests == 0 && len(s.Changes()) == 0 {
 		return nil
 	}
-	c := &chart{Length: s.millis(s.End), Rates: s.rates()}
+	c := &chart{Length: s.millis(s.End), Stalls: s.stalls(), Rates: s.rates()}
 	s.addLanes(c)
 	s.addRequests(c)
 	for _, l := range s.Limits {
@@ -105,9 +106,6 @@ func (s *scenario) addLanes(c *chart) {
 			c.States = append(c.States, span{label(band.Breaker), label(state.State), label(state.State), s.millis(state.Start), s.millis(state.End)})
 		}
 	}
-	for _, stall := range s.Stalls {
-		c.Stalls = append(c.Stalls, span{"harness", "stalled", "stall", s.millis(stall.At), s.millis(stall.At + stall.Length)})
-	}
 	for _, hit := range s.Hits {
 		kind := "upstream-error"
 		if hit.Reply == record.ReplyStatus && hit.Status < 500 {
@@ -115,6 +113,27 @@ func (s *scenario) addLanes(c *chart) {
 		}
 		c.Hits = append(c.Hits, span{Lane: label(hit.Service), Text: replyText(hit), Kind: kind, Start: s.millis(hit.At)})
 	}
+}
+
+// stalls joins those too close to tell apart, and says how much of the joined stretch they fill.
+func (s *scenario) stalls() []span {
+	var spans []span
+	var stalled float64
+	for _, stall := range s.Stalls {
+		start, end := s.millis(stall.At), s.millis(stall.At+stall.Length)
+		if len(spans) == 0 || start-spans[len(spans)-1].End >= s.millis(s.End)/mostStalls {
+			spans, stalled = append(spans, span{"harness", "stalled", "stall", start, end}), end-start
+			continue
+		}
+		last := &spans[len(spans)-1]
+		last.End, stalled = max(last.End, end), stalled+end-start
+		if share := stalled / (last.End - last.Start); share < 0.5 {
+			last.Text, last.Kind = "stalled "+words.Number(100*share)+"% of the time", "stall light"
+		} else {
+			last.Text, last.Kind = "stalled most of the time", "stall"
+		}
+	}
+	return spans
 }
 
 func replyText(hit story.Hit) string {

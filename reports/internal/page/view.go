@@ -82,17 +82,13 @@ func newView(s *story.Story) *view {
 	for _, told := range s.Troubles() {
 		v.Failures = append(v.Failures, shown[told])
 	}
-	for _, told := range firstToSee(s) {
-		shown[told].Open = true
-	}
 	// What is open comes first, so that the picture is near the verdict.
-	closed := func(f *feature) int {
-		if slices.ContainsFunc(f.Scenarios, func(sc *scenario) bool { return sc.Open }) {
-			return 0
-		}
-		return 1
+	for _, told := range slices.Backward(firstToSee(s)) {
+		shown[told].Open = true
+		i := slices.IndexFunc(v.Features, func(f *feature) bool { return slices.Contains(f.Scenarios, shown[told]) })
+		first := v.Features[i]
+		v.Features = slices.Insert(slices.Delete(v.Features, i, i+1), 0, first)
 	}
-	slices.SortStableFunc(v.Features, func(a, b *feature) int { return closed(a) - closed(b) })
 	return v
 }
 
@@ -122,6 +118,14 @@ func versions(s *story.Story) []story.Fact {
 		facts = append(facts, story.Fact{Label: name, Text: strings.Join(seen[name], ", ")})
 	}
 	return facts
+}
+
+// Gist is the most telling line of why a scenario did not pass.
+func (s *scenario) Gist() string {
+	if step := s.Culprit(); step != nil {
+		return label(cmp.Or(step.Observed, step.Cause, s.Problem))
+	}
+	return label(s.Problem)
 }
 
 // Since turns a time of the run into one of the scenario.

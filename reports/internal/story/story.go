@@ -85,6 +85,8 @@ type Traffic struct {
 	Latency Percentiles
 	// Outcomes are those of this load alone.
 	Outcomes []*Outcome
+	// Phases split background load by the step during which it was sent.
+	Phases []*Phase
 }
 
 // Count is how many scenarios have a verdict.
@@ -175,6 +177,9 @@ func (s *Scenario) Explanation() []Fact {
 	var facts []Fact
 	if step := s.Culprit(); step != nil {
 		facts = []Fact{{"step", step.Keyword + " " + step.Text}, {"expected", step.Expected}, {"observed", step.Observed}, {"cause", step.Cause}}
+		if step.Expected == step.Text {
+			facts = facts[1:]
+		}
 	}
 	facts = append(facts, Fact{"problem", s.Problem})
 	return slices.DeleteFunc(facts, func(fact Fact) bool { return fact.Text == "" })

@@ -47,7 +47,7 @@ func (r *Run) tally(ctx context.Context, points int) error {
 			fits = e.Started.Equal(r.Started)
 		case record.Requests:
 			traffic := r.traffic[e.Traffic]
-			fits = traffic != nil && r.scenarios[e.Scenario].batch(points, func(s *Scenario) { s.addRequests(traffic, e.Items) })
+			fits = traffic != nil && traffic.Scenario == e.Scenario && r.scenarios[e.Scenario].batch(points, func(s *Scenario) { s.addRequests(traffic, e.Items) })
 		case record.Hits:
 			fits = r.scenarios[e.Scenario].batch(points, func(s *Scenario) { s.addHits(e) })
 		}
@@ -81,6 +81,7 @@ func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
 	t := s.tally
 	if t.byTraffic[traffic.ID] == nil {
 		t.byTraffic[traffic.ID] = newGroup()
+		traffic.startPhases(s.Steps)
 	}
 	ofTraffic := t.byTraffic[traffic.ID]
 	for i := range requests {
@@ -89,6 +90,7 @@ func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
 		outcome := t.all.add(kind, r.Latency)
 		outcome.Histogram[histogramBin(r.Latency)]++
 		ofTraffic.add(kind, r.Latency)
+		traffic.addToPhase(r)
 		t.thinner.add(outcome, traffic, r)
 		s.Rates.add(s.Rates.Sent, r.Due+r.Lag)
 		if r.Attempts > 0 {
@@ -123,6 +125,7 @@ func (s *Scenario) finishTally() {
 	for _, traffic := range s.Traffic {
 		if g := s.tally.byTraffic[traffic.ID]; g != nil {
 			traffic.Latency, traffic.Outcomes = g.finish()
+			traffic.finishPhases()
 		}
 	}
 	s.Points = s.tally.thinner.finish()

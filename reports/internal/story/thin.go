@@ -76,8 +76,7 @@ func (t *thinner) add(outcome *Outcome, traffic *Traffic, r *record.Request) {
 	point := Point{Due: r.Due, Latency: r.Latency, Outcome: outcome, Traffic: traffic, Seq: r.Seq, Attempts: r.Attempts, Weight: 1}
 	if nth := outcome.sample.Count(); nth <= keptPerOutcome {
 		if nth <= excerptsPerOutcome {
-			// The clone lets go of the batch that the text is part of.
-			point.Excerpt = strings.Clone(words.Start(cmp.Or(r.Error, r.Body), excerptSize))
+			point.Excerpt = excerpt(cmp.Or(r.Error, r.Body))
 		}
 		t.kept = append(t.kept, point)
 		return
@@ -94,6 +93,13 @@ func (t *thinner) add(outcome *Outcome, traffic *Traffic, r *record.Request) {
 	for len(t.cells) > t.limit && t.timeShift < 64 {
 		t.coarsen()
 	}
+}
+
+// excerpt redacts more than it keeps, since a secret that is cut short no longer looks like one.
+func excerpt(body string) string {
+	const longestSecret = 4 << 10
+	// The clone lets go of the batch that the body is part of.
+	return strings.Clone(words.Start(record.Redacted(words.Start(body, longestSecret)), excerptSize))
 }
 
 func (t *thinner) place(point Point) {

@@ -9,7 +9,7 @@ class Lanes {
     const groups = [
       ["faults", "fault", chart.faults, this.drawSpans],
       ["states", "breaker", chart.states, this.drawSpans],
-      ["hits", "received", chart.rates ? [] : chart.hits, this.drawHits],
+      ["hits", "received", chart.hits, this.drawHits],
       ["stalls", "stalls", chart.stalls, this.drawSpans],
     ];
     for (const [className, role, items, draw] of groups) {

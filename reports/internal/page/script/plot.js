@@ -54,7 +54,8 @@ class Plot {
     const { axis, chart, colours } = this;
     ctx.beginPath();
     for (const { kind, start, end = start } of chart.faults) {
-      if (kind === "faulty") ctx.rect(axis.pixel(start), 0, axis.pixel(end) - axis.pixel(start), height);
+      const throughout = end - start > chart.length * 0.9;
+      if (kind === "faulty" && !throughout) ctx.rect(axis.pixel(start), 0, axis.pixel(end) - axis.pixel(start), height);
     }
     ctx.fillStyle = faded(colours.orange, 0.06);
     ctx.fill();

@@ -4,7 +4,10 @@ class Scatter extends Plot {
     super("latency", chart, axis, element("b", "", "Latency"), "log scale");
     this.hidden = new Set();
     this.drawn = [];
-    const values = [...chart.points.map((point) => point.latency), ...chart.limits.map((limit) => limit.value)];
+    const latencies = chart.points.map((point) => point.latency);
+    // A configured limit far above every request is named at the top, and leaves the scale alone.
+    const reach = 20 * latencies.reduce((a, b) => Math.max(a, b));
+    const values = [...latencies, ...chart.limits.filter((limit) => limit.asserted || limit.value <= reach).map((limit) => limit.value)];
     this.low = Math.max(values.reduce((a, b) => Math.min(a, b)), 0.01) / 1.5;
     const top = Math.max(values.reduce((a, b) => Math.max(a, b)), this.low * 8);
     this.high = top * (top / this.low) ** 0.09;
@@ -53,7 +56,7 @@ class Scatter extends Plot {
         ctx.globalAlpha = 0.3;
         ctx.fillRect(x, y - 0.75, axis.pixel(point.due + point.latency) - x, 1.5);
       }
-      ctx.globalAlpha = count <= 60 || extreme ? 1 : Math.min(0.55 + Math.log10(point.weight) / 4, 1);
+      ctx.globalAlpha = count <= 60 || extreme ? 1 : Math.min(0.7 + Math.log10(point.weight) / 6, 1);
       ctx.beginPath();
       for (const [dx, dy] of corners) ctx.lineTo(x + dx * size, y + dy * size);
       ctx.closePath();
@@ -68,9 +71,10 @@ class Scatter extends Plot {
     ctx.font = `11px ${this.font}`;
     ctx.textAlign = "right";
     ctx.textBaseline = "bottom";
-    let right, lastY = Infinity;
+    let right, lastBaseline = Infinity;
     for (const limit of this.chart.limits.toSorted((a, b) => a.value - b.value)) {
-      const y = Math.round(u.valToPos(limit.value, "y")) + 0.5;
+      const above = limit.value > this.high;
+      const y = above ? -1 : Math.round(u.valToPos(limit.value, "y")) + 0.5;
       const colour = limit.asserted ? colours.ink : colours.quiet;
       ctx.strokeStyle = colour;
       ctx.lineWidth = 1;
@@ -81,16 +85,17 @@ class Scatter extends Plot {
       ctx.stroke();
 
       // Labels of lines that lie close together stand side by side.
-      if (lastY - y > 14) right = axis.width - 6;
+      const baseline = Math.max(y - 2, 13);
+      if (lastBaseline - baseline > 13) right = axis.width - 6;
       const value = duration(limit.value);
-      const text = `${limit.asserted ? "asserted: " : ""}${limit.label}${limit.label.includes(value) ? "" : ` ${value}`}`;
-      const width = ctx.measureText(text).width, baseline = Math.max(y - 2, 13);
+      const text = `${above ? "↑ " : ""}${limit.asserted ? "asserted: " : ""}${limit.label}${limit.label.includes(value) ? "" : ` ${value}`}`;
+      const width = ctx.measureText(text).width;
       ctx.fillStyle = faded(colours.card, 0.8);
       ctx.fillRect(right - width - 3, baseline - 13, width + 6, 13);
       ctx.fillStyle = colour;
       ctx.fillText(text, right, baseline);
       right -= width + 16;
-      lastY = y;
+      lastBaseline = baseline;
     }
   }
 
