@@ -81,6 +81,9 @@ func (s *Session) NoteFault(fault record.Fault) {
 	s.run.write(fault)
 }
 
+// ordinaryDelay is how long a service may take and still be drawn as healthy.
+const ordinaryDelay = 250 * time.Millisecond
+
 // Script is the fault that has a mock answer by a script, with the scenario's seed.
 func (s *Session) Script(text string, script mock.Script) Fault {
 	answers := script.Turns
@@ -91,7 +94,7 @@ func (s *Session) Script(text string, script mock.Script) Fault {
 		s.longestDelay = max(s.longestDelay, answer.Delay+answer.Over+answer.Spread.Max+4*answer.Spread.P99)
 	}
 	healthy := !slices.ContainsFunc(answers, func(a mock.Answer) bool {
-		return a.Reply != record.ReplyStatus || a.Status >= http.StatusBadRequest || a.Delay+a.Spread.Max+a.Spread.P99 > 0
+		return a.Reply != record.ReplyStatus || a.Status >= http.StatusBadRequest || a.Delay+a.Spread.Max+a.Spread.P99 > ordinaryDelay
 	})
 	return Fault{Text: text, Healthy: healthy, Apply: func(ctx context.Context, instance int, client *mock.Client) error {
 		script.Seed = s.Seed*1_000_003 + int64(s.step)*1_009 + int64(instance)
