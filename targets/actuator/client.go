@@ -22,6 +22,8 @@ const (
 // ErrNotExposed is wrapped by the error for an endpoint that the application does not serve.
 var ErrNotExposed = errors.New("is not exposed")
 
+var errInternal = errors.New("the actuator answered 500")
+
 // Options configures a Client. The zero value suits an open actuator.
 type Options struct {
 	// Header is sent with every call, for an actuator that needs credentials.
@@ -100,6 +102,8 @@ func refusal(method, url, path string, status int) error {
 		return fmt.Errorf("the actuator's %s endpoint is read-only, so breakers cannot be reset; set management.endpoint.%[1]s.access=unrestricted", endpoint)
 	case status == http.StatusNotFound:
 		return fmt.Errorf("the actuator's %s endpoint %w (%s answered 404); add it to management.endpoints.web.exposure.include, and check that its library is a dependency", endpoint, ErrNotExposed, url)
+	case status == http.StatusInternalServerError:
+		return fmt.Errorf("%w to %s %s", errInternal, method, url)
 	}
 	return fmt.Errorf("the actuator answered %d to %s %s", status, method, url)
 }

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"reflect"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -112,5 +113,24 @@ func TestAHangingActuatorTimesOut(t *testing.T) {
 	_, err := serve(t, hang, Options{Timeout: 20 * time.Millisecond}).Breakers(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "did not answer") {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestEventsAreReadAgainWhenTheBufferChangedUnderTheRead(t *testing.T) {
+	var failures atomic.Int64
+	flaky := func(w http.ResponseWriter, _ *http.Request) {
+		if failures.Add(-1) >= 0 {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		fmt.Fprint(w, `{"circuitBreakerEvents":[{"type":"ERROR","creationTime":"2026-01-02T03:05Z"}]}`)
+	}
+	failures.Store(3)
+	if events, err := serve(t, flaky, Options{}).Events(t.Context(), "a", ""); err != nil || len(events) != 1 {
+		t.Errorf("got %v, %v", events, err)
+	}
+	failures.Store(1 << 60)
+	if _, err := serve(t, flaky, Options{Timeout: time.Second}).Events(t.Context(), "a", ""); !strings.Contains(fmt.Sprint(err), "try a lower rate") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -2,6 +2,7 @@ package actuator
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
@@ -26,9 +27,7 @@ func (c *Client) Events(ctx context.Context, breaker, eventType string) ([]Event
 	if eventType != "" {
 		path += "/" + url.PathEscape(eventType)
 	}
-	reply, err := getJSON[struct {
-		CircuitBreakerEvents []struct{ Type, CreationTime, ErrorMessage, StateTransition string }
-	}](ctx, c, path, 0)
+	reply, err := c.readEvents(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -42,6 +41,26 @@ func (c *Client) Events(ctx context.Context, breaker, eventType string) ([]Event
 		events[i].From, events[i].To = parseTransition(raw.StateTransition)
 	}
 	return events, nil
+}
+
+type eventsReply struct {
+	CircuitBreakerEvents []struct{ Type, CreationTime, ErrorMessage, StateTransition string }
+}
+
+// readEvents asks again after a 500. Resilience4j walks the live buffer, and throws
+// ConcurrentModificationException whenever the breaker adds an event meanwhile.
+func (c *Client) readEvents(ctx context.Context, path string) (eventsReply, error) {
+	deadline := time.Now().Add(c.http.Timeout)
+	for {
+		reply, err := getJSON[eventsReply](ctx, c, path, 0)
+		if !errors.Is(err, errInternal) {
+			return reply, err
+		}
+		if time.Now().After(deadline) {
+			return reply, fmt.Errorf("%w, every time for %v; Resilience4j cannot list events while calls end very close together, so try a lower rate", err, c.http.Timeout)
+		}
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // parseJavaTime reads ZonedDateTime.toString, which adds a zone name and omits zero seconds.
