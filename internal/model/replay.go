@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
@@ -94,6 +95,12 @@ func (h History) settings() (Settings, error) {
 		return Settings{}, errors.New("The gateway's config is not known. Name its files under gateway.config in the harness file.")
 	case h.Config.MVC:
 		return Settings{}, errors.New("The model describes the WebFlux gateway, and this is the WebMVC one.")
+	}
+	const unmodelled = "transition-to-state-after-wait-duration"
+	for _, block := range h.Config.Lineage(springconfig.CircuitBreakers, h.Breaker) {
+		if slices.Contains(block.Keys(), unmodelled) {
+			return Settings{}, fmt.Errorf("The model leaves out %s, which %s sets.", unmodelled, block)
+		}
 	}
 	settings, err := SettingsOf(h.Config.Breaker(h.Breaker))
 	if err != nil {

@@ -22,6 +22,14 @@ func TestReplayVerdicts(t *testing.T) {
 			r.Final = Reading{State: Closed}
 		}
 	}
+	// unseen makes the first request one that no mock received.
+	unseen := func(routeID string, by record.Ender, source record.Source, booked int64) func(*recording) {
+		return func(r *recording) {
+			q := &r.requests[0]
+			q.Attempts, q.EndedBy, q.Source, r.hits = 0, by, source, r.hits[1:]
+			r.Traffic[0].Routes[0], r.Final.Calls = routeID, booked
+		}
+	}
 	for _, test := range []struct {
 		name, calls string
 		// running is how the gateway differs from its config, and meant what both have besides.
@@ -58,6 +66,14 @@ func TestReplayVerdicts(t *testing.T) {
 		{name: "an unlisted status held back", calls: "F", verdict: record.Failed, says: "statusCodes lacks 502",
 			damage: func(r *recording) { r.hits[0].Status = 502 }},
 		{name: "a hang-up books nothing", calls: "T", damage: hangUp(500 * ms), verdict: record.Passed},
+		{name: "a refused connection", calls: "F", damage: unseen("ai", record.ByConnectionFault, record.FromFallback, 1), verdict: record.Passed},
+		{name: "no instance", calls: "F", damage: unseen("ai", record.ByLoadBalancer, record.FromFallback, 1), verdict: record.Passed},
+		{name: "a full bulkhead that is not on the list", calls: "F", meant: []string{"record-exceptions: [java.io.IOException]"},
+			damage: unseen("ai", record.ByBulkhead, record.FromFallback, 1), verdict: record.Failed, says: "with 0 failed"},
+		{name: "a real service's success", calls: "S", damage: unseen("ai", record.ByUpstream, record.FromUpstream, 1), verdict: record.Passed},
+		{name: "a real service's failure", calls: "F", damage: unseen("ai", record.ByUpstream, record.FromFallback, 1), verdict: record.Passed},
+		{name: "a rate limiter outside", calls: "SS", damage: unseen("limited-outside", record.ByRateLimiter, record.FromGateway, 1), verdict: record.Passed},
+		{name: "a rate limiter inside", calls: "SS", damage: unseen("limited-inside", record.ByRateLimiter, record.FromGateway, 2), verdict: record.Passed},
 		{name: "another route's calls", calls: "S", damage: route("open"), verdict: record.Failed, says: "no request went through it"},
 
 		{name: "a hang-up at the limit", calls: "T", damage: hangUp(1900 * ms), verdict: record.Inconclusive, says: "too near the timeout of 2s"},
@@ -69,6 +85,8 @@ func TestReplayVerdicts(t *testing.T) {
 			says: "it did up to request 2"},
 		{name: "an unset placeholder", calls: "S", verdict: record.Inconclusive, says: "sliding-window-size is not known",
 			running: []string{"sliding-window-size: 5"}, meant: []string{"sliding-window-size: ${SIZE}"}},
+		{name: "a setting that is left out", calls: "S", meant: []string{"transition-to-state-after-wait-duration: CLOSED"},
+			verdict: record.Inconclusive, says: "which instances.aiCB sets"},
 		{name: "an unknown ender", calls: "FS", verdict: record.Inconclusive, says: "who ended it",
 			damage: first(func(q *record.Request) { q.EndedBy = record.ByUnknown })},
 		{name: "a difference before a gap", calls: "SSSFF.F", running: []string{"failure-rate-threshold: 100"}, verdict: record.Failed,

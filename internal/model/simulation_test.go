@@ -33,6 +33,14 @@ spring.cloud.gateway.server.webflux.routes:
     uri: lb://ai-service
     predicates: [Path=/stacked]
     filters: [CircuitBreaker=aiCB, CircuitBreaker=inner]
+  - id: limited-outside
+    uri: lb://ai-service
+    predicates: [Path=/outside]
+    filters: [RequestRateLimiter, CircuitBreaker=aiCB]
+  - id: limited-inside
+    uri: lb://ai-service
+    predicates: [Path=/inside]
+    filters: [CircuitBreaker=aiCB, RequestRateLimiter]
 resilience4j.timelimiter.instances.aiCB.timeout-duration: 2s
 resilience4j.circuitbreaker.instances.aiCB:
   sliding-window-size: 5
@@ -54,7 +62,7 @@ func configWith(t testing.TB, changes ...string) *springconfig.Config {
 		}
 		overlays = append(overlays, change)
 	}
-	config, err := springconfig.Load(springconfig.Options{Overlays: overlays, SpringCloud: "2025.0"})
+	config, err := springconfig.Load(springconfig.Options{Overlays: overlays, SpringCloud: "2026.0"})
 	if err != nil {
 		t.Fatal(err)
 	}
