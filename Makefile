@@ -33,3 +33,15 @@ dist:
 
 jre-image:
 	fixtures/stack/jre-image.sh
+
+SEED ?= 1
+
+.PHONY: differential mutate
+
+# Checks the breaker model against the real gateway on random histories.
+differential:
+	BREAKERTEST_SLOW=1 $(GO_TEST) -v ./features/differential -histories 200 -seed $(SEED) -out $(CURDIR)/out/differential
+
+# Breaks the reference config one setting at a time; the features must catch each.
+mutate:
+	$(GO_TEST) -v ./features/mutation -mutate

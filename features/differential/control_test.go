@@ -1,0 +1,57 @@
+package differential
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/breakertest/breakertest/fixtures/spring"
+	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/testenv"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps"
+)
+
+const controlFeature = `Feature: A gateway that differs from its files
+
+  Scenario: aiCB
+    Given the gateway is running
+    And "ai-service" answers in turn: 3 x 200, 500
+    When I send 5 requests to "GET /api/ai/chat"
+    Then breaker "aiCB" behaved as configured
+`
+
+// The jar opens aiCB at 40%, and the file that the model reads says 50%.
+func TestModelDisagreesWithAGatewayThatDiffersFromItsFiles(t *testing.T) {
+	testenv.Slow(t)
+	testenv.Java(t)
+	options := spring.Options{Boot: os.Getenv("BREAKERTEST_BOOT")}
+	path, err := spring.Unpack(options)
+	must(t, err)
+	must(t, spring.Build(t.Context(), options, "gateway"))
+	reference, err := harness.Load(path)
+	must(t, err)
+	shipped, err := os.ReadFile(filepath.Join(reference.Gateway.Config[0], "application.yml"))
+	must(t, err)
+
+	dir := t.TempDir()
+	write(t, dir, "application.yml", strings.Replace(string(shipped), "failure-rate-threshold: 40", "failure-rate-threshold: 50", 1))
+	config := fmt.Sprintf("gateway: {jar: %q, config: [application.yml], spring-cloud: %q}\nmocks:\n", reference.Gateway.Jar, reference.Gateway.SpringCloud)
+	for name := range reference.Mocks {
+		config += fmt.Sprintf("  %s:\n", name)
+	}
+	var output bytes.Buffer
+	verdict, err := steps.Run(t.Context(), steps.Options{
+		Config: write(t, dir, "breakertest.yaml", config), Paths: []string{write(t, dir, "control.feature", controlFeature)},
+		Runtime: os.Getenv("BREAKERTEST_RUNTIME"), Out: filepath.Join(dir, "out"), Output: &output,
+	})
+	must(t, err)
+	for _, want := range []string{"the breaker is CLOSED, with 2 failed and 0 slow among 5", "it had gone OPEN"} {
+		if verdict != record.Failed || !strings.Contains(output.String(), want) {
+			t.Fatalf("want a failure with %q, but the run is %s:\n%s", want, verdict, &output)
+		}
+	}
+}
