@@ -7,6 +7,7 @@ package generate
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -20,6 +21,8 @@ type Options struct {
 	Config *springconfig.Config
 	// Profiles are those that the scenarios have to switch on. Config has them applied.
 	Profiles []string
+	// Header is what the harness file adds to every request.
+	Header http.Header
 	// MockOf names the mock at which a route ends, or says why there is none.
 	MockOf func(springconfig.Route) (string, error)
 }

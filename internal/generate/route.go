@@ -23,6 +23,7 @@ type route struct {
 	mock string
 	// requests differ in their method, the preferred one first. They all carry the same headers.
 	requests []probe.Request
+	carried  http.Header
 	pace     time.Duration
 	// metadataTimeout is where the route's metadata sets a response timeout, whether or not Spring can read it.
 	metadataTimeout springconfig.Origin
@@ -34,6 +35,8 @@ type route struct {
 type guard struct {
 	springconfig.Guard
 	settings model.Settings
+	// harmless are the faults that have been found not to open it, which takes long to find.
+	harmless map[answer]bool
 }
 
 func (g *guard) recordsEverything() bool {
@@ -63,7 +66,7 @@ func (r *route) assume(format string, args ...any) {
 
 // readRoute returns, as its error, the reason for skipping the route.
 func readRoute(options Options, source springconfig.Route) (*route, error) {
-	r := &route{Route: source, pace: probe.Pace(source)}
+	r := &route{Route: source, carried: options.Header, pace: probe.Pace(source)}
 	switch {
 	case len(r.Breakers) == 0:
 		return nil, errors.New("it has no CircuitBreaker filter")
@@ -128,7 +131,7 @@ func (r *route) readGuards(*springconfig.Config) error {
 		}
 		settings, err := model.SettingsOf(b)
 		source.Breaker = &b
-		r.guards, problems = append(r.guards, &guard{source, settings}), append(problems, err)
+		r.guards, problems = append(r.guards, &guard{source, settings, map[answer]bool{}}), append(problems, err)
 	}
 	return cmp.Or(problems...)
 }
@@ -147,13 +150,13 @@ func (r *route) checkNames(*springconfig.Config) error {
 }
 
 func (r *route) findRequests(config *springconfig.Config) error {
-	first, err := probe.Derive(config, r.ID)
+	first, err := probe.DeriveFrom(config, r.ID, probe.Request{Header: r.carried})
 	if err != nil {
 		return err
 	}
 	r.requests = []probe.Request{first}
 	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		request, err := probe.DeriveMethod(config, r.ID, method)
+		request, err := probe.DeriveFrom(config, r.ID, probe.Request{Method: method, Header: r.carried})
 		if err == nil && method != first.Method && maps.EqualFunc(request.Header, first.Header, slices.Equal) {
 			r.requests = append(r.requests, request)
 		}

@@ -42,7 +42,7 @@ func (s Source) Load() (Options, error) {
 			return Options{}, fmt.Errorf("%s: the gateway would not start: %s; breakertest lint shows the fix", flaw.Origin.Place(), flaw.Message)
 		}
 	}
-	return Options{Config: config, Profiles: s.Profiles, MockOf: func(route springconfig.Route) (string, error) { return mockOf(file, route) }}, nil
+	return Options{Config: config, Profiles: s.Profiles, Header: file.Headers, MockOf: func(route springconfig.Route) (string, error) { return mockOf(file, route) }}, nil
 }
 
 // harnessFile returns a copy that may be changed.

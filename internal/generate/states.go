@@ -28,11 +28,14 @@ func (r *route) withFault(g *guard, write func(*trial, *guard, answer)) (scenari
 	}
 	var reason error
 	for _, fault := range faults {
+		if g.harmless[fault] {
+			continue
+		}
 		s, err := r.attempt(func(t *trial) { write(t, g, fault) })
 		if err == nil {
 			return s, nil
 		}
-		if reason == nil && !errors.Is(err, errNeverOpens) {
+		if g.harmless[fault] = errors.Is(err, errNeverOpens); reason == nil && !g.harmless[fault] {
 			reason = err
 		}
 	}

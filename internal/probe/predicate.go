@@ -60,8 +60,9 @@ func (ps predicates) test(request Request) (certainty, predicate) {
 // maxCandidates bounds the search for each method.
 const maxCandidates = 500
 
-// candidates combines the predicates' ways, the plainest first.
-func (ps predicates) candidates(methods []string) iter.Seq[Request] {
+// candidates combines the predicates' ways, the plainest first. It never replaces a carried header,
+// since a made-up token in place of the real one would get the request refused.
+func (ps predicates) candidates(methods []string, carried http.Header) iter.Seq[Request] {
 	combinations := 1
 	for _, p := range ps {
 		combinations = min(combinations*max(len(p.ways), 1), maxCandidates)
@@ -75,6 +76,9 @@ func (ps predicates) candidates(methods []string) iter.Seq[Request] {
 						p.ways[combination%len(p.ways)](&request)
 						combination /= len(p.ways)
 					}
+				}
+				for name := range carried {
+					request.Header.Del(name)
 				}
 				if !yield(request) {
 					return

@@ -4,6 +4,7 @@ package probe
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"time"
@@ -19,6 +20,14 @@ type Request struct {
 }
 
 func (r Request) String() string { return r.Method + " " + r.Path }
+
+// over returns the request as it is sent by a client with headers of its own.
+func (r Request) over(carried http.Header) Request {
+	header := http.Header{}
+	maps.Copy(header, carried)
+	maps.Copy(header, r.Header)
+	return Request{r.Method, r.Path, header}
+}
 
 // Match names the route that takes a request, or "" if none in the config does. The answer
 // is not known if it hangs on a predicate that only the running gateway can evaluate.
@@ -36,15 +45,16 @@ func Match(config *springconfig.Config, request Request) (routeID string, known 
 
 // Derive finds a request that the route takes and no earlier route does. It is a GET if it can be.
 func Derive(config *springconfig.Config, routeID string) (Request, error) {
-	return derive(config, routeID, []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"})
+	return DeriveFrom(config, routeID, Request{})
 }
 
-// DeriveMethod is Derive for one method.
-func DeriveMethod(config *springconfig.Config, routeID, method string) (Request, error) {
-	return derive(config, routeID, []string{method})
-}
-
-func derive(config *springconfig.Config, routeID string, methods []string) (Request, error) {
+// DeriveFrom is Derive for a client that sends the base's headers anyway, such as a token. The result
+// has only the headers to set on top of those. A method in the base is the only one tried.
+func DeriveFrom(config *springconfig.Config, routeID string, base Request) (Request, error) {
+	methods := []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}
+	if base.Method != "" {
+		methods = []string{base.Method}
+	}
 	position := slices.IndexFunc(config.Routes, func(r springconfig.Route) bool { return r.ID == routeID })
 	if position < 0 {
 		return Request{}, fmt.Errorf("the config has no route %q", routeID)
@@ -56,7 +66,8 @@ func derive(config *springconfig.Config, routeID string, methods []string) (Requ
 	own := routes[position]
 
 	var unmet, shadowed error
-	for request := range own.candidates(methods) {
+	for candidate := range own.candidates(methods, base.Header) {
+		request := candidate.over(base.Header)
 		if fit, decider := own.test(request); fit != yes {
 			if unmet == nil || fit == maybe {
 				unmet = decider.obstacle(fit)
@@ -65,7 +76,7 @@ func derive(config *springconfig.Config, routeID string, methods []string) (Requ
 		}
 		err := takenEarlier(config, routes[:position], request)
 		if err == nil {
-			return request, nil
+			return candidate, nil
 		}
 		if shadowed == nil {
 			shadowed = err

@@ -87,8 +87,19 @@ func TestDeriveSaysWhatIsInTheWay(t *testing.T) {
 			t.Errorf("%q: error = %v, want %q", routes, err, want)
 		}
 	}
-	if _, err := DeriveMethod(gateway(t, "Method=GET"), "r0", "POST"); err == nil {
+	if _, err := DeriveFrom(gateway(t, "Method=GET"), "r0", Request{Method: "POST"}); err == nil {
 		t.Error("derived a POST for a route that takes only GET")
+	}
+}
+
+func TestCarriedHeadersCountAndAreKept(t *testing.T) {
+	base := Request{Header: http.Header{"Authorization": {"Bearer real"}}}
+	request, err := DeriveFrom(gateway(t, "Path=/a & Header=Authorization", "Path=/a,/b & Header=Authorization,Bearer .+ & Header=X-Id"), "r1", base)
+	if err != nil || request.Path != "/b" || len(request.Header) != 1 || request.Header.Get("X-Id") == "" {
+		t.Errorf("got %v with %v, %v", request, request.Header, err)
+	}
+	if _, err := DeriveFrom(gateway(t, "Header=Authorization,Basic .+"), "r0", base); err == nil {
+		t.Error("a carried header was replaced")
 	}
 }
 

@@ -90,7 +90,7 @@ func (s *stage) warmUpTargets(file *harness.File) (free, paced []load.Target, pa
 		request, found := describedRequest(route.Predicate)
 		var pace time.Duration
 		if config != nil {
-			if derived, err := probe.Derive(config, route.ID); err == nil {
+			if derived, err := probe.DeriveFrom(config, route.ID, probe.Request{Header: file.Headers}); err == nil {
 				request, found = derived, true
 			}
 			if configured, ok := config.Route(route.ID); ok {
