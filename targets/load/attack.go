@@ -130,8 +130,7 @@ func (a *Attack) send(seq int64) {
 	due := a.pacer.claim(seq)
 	sent := a.clock.now()
 	request := record.Request{Seq: seq, Due: a.offset + due, Lag: max(sent-due, 0)}
-	a.client.exchange(&request, a.clock.began.Add(sent))
-	ended := a.clock.now()
+	ended := a.client.exchange(&request, a.clock.began.Add(sent)).Sub(a.clock.began)
 	request.Latency = ended - min(due, sent)
 
 	a.mu.Lock()

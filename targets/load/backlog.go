@@ -10,6 +10,8 @@ const (
 	tolerance = 50 * time.Millisecond
 	// patience is how long the sender may stay behind, and how long it may run over to catch up.
 	patience = time.Second
+	// crowd is the number of open requests from which making their connections is worth a mention.
+	crowd = 1000
 )
 
 // backlog tells a sender that cannot hold its rate from one that had a hiccup. After a hiccup the
@@ -22,13 +24,13 @@ type backlog struct {
 
 	longest  time.Duration
 	lastSend time.Duration
-	// full is set once a request had to wait for one of MaxClients others to end.
-	full bool
+	// mostOpen is the most requests that were unanswered while the sender was behind.
+	mostOpen int64
 }
 
-func (b *backlog) observe(due, now time.Duration, full bool) {
+func (b *backlog) observe(due, now time.Duration, open int64) {
 	lag := now - due
-	b.lastSend, b.lastLag, b.full = now, lag, b.full || full
+	b.lastSend, b.lastLag = now, lag
 	if lag <= tolerance {
 		b.behind = false
 		return
@@ -36,7 +38,7 @@ func (b *backlog) observe(due, now time.Duration, full bool) {
 	if !b.behind {
 		b.behind, b.since, b.firstLag = true, due, lag
 	}
-	b.longest = max(b.longest, now-b.since)
+	b.longest, b.mostOpen = max(b.longest, now-b.since), max(b.mostOpen, open)
 }
 
 func (b *backlog) shortfall(asked, sent int64) string {
@@ -51,11 +53,14 @@ func (b *backlog) shortfall(asked, sent int64) string {
 	default:
 		return ""
 	}
-	if b.full {
+	if b.mostOpen >= MaxClients {
 		return fmt.Sprintf("%s, because it keeps at most %d unanswered requests open: lower the rate, or let clients hang up", what, MaxClients)
 	}
 	if b.lastSend > 0 {
 		what += fmt.Sprintf(", and averaged %.0f a second", float64(sent)/b.lastSend.Seconds())
+	}
+	if b.mostOpen >= crowd {
+		what += fmt.Sprintf(" while the target left up to %d unanswered, each on a connection of its own", b.mostOpen)
 	}
 	return what + ": lower the rate, or give it more CPU"
 }

@@ -37,19 +37,25 @@ func newClient(ctx context.Context, plan Plan) (*client, error) {
 	}, nil
 }
 
-// exchange sends the request with this Seq and fills in its outcome.
-func (c *client) exchange(request *record.Request, now time.Time) {
+// exchange sends the request with this Seq, fills in its outcome and returns when it ended.
+func (c *client) exchange(request *record.Request, now time.Time) time.Time {
 	deadline := now.Add(c.wait)
 	conn, err := c.pool.get(c.ctx, now, deadline)
 	if err != nil {
 		request.Break, request.Error = c.explain(err, record.BreakConnect)
-		return
+		return time.Now()
 	}
 	reusable, err := conn.exchange(&c.messages[request.Seq%int64(len(c.messages))], request, deadline)
+	ended := time.Now()
 	if err != nil {
 		request.Break, request.Error = c.explain(err, record.BreakConnection)
 	}
-	c.pool.put(conn, reusable)
+	if reusable {
+		c.pool.put(conn, ended)
+	} else {
+		c.pool.discard(conn)
+	}
+	return ended
 }
 
 // explain leaves port numbers out, so that requests that failed alike read alike.

@@ -150,8 +150,8 @@ func TestConnectionIsReusedOnlyWhileItIsFit(t *testing.T) {
 			defer client.pool.close()
 
 			requests := make([]record.Request, 2)
-			client.exchange(&requests[0], time.Now())
-			first, idleSince := <-served, client.pool.idle[0].idleSince
+			idleSince := client.exchange(&requests[0], time.Now())
+			first := <-served
 			test.whileIdle(first)
 			time.Sleep(20 * time.Millisecond)
 			client.exchange(&requests[1], idleSince.Add(test.idle))
@@ -229,4 +229,27 @@ func TestHTTPSWithAPrivateCA(t *testing.T) {
 	plan.TLS.RootCAs.AddCert(server.Certificate())
 	requests, _ = run(t, plan)
 	wantAll(t, requests, 20, 200, record.Unbroken)
+}
+
+func TestConnectionsOfABurstAreLetGo(t *testing.T) {
+	t.Parallel()
+	client, err := newClient(t.Context(), Plan{Targets: serve(t, answerOK)})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.pool.close()
+	for range 5 {
+		longAgo := time.Now().Add(-time.Hour)
+		conn, err := client.pool.dial(t.Context(), time.Now().Add(time.Minute))
+		if err != nil {
+			t.Fatal(err)
+		}
+		conn.idleSince, client.pool.idle = longAgo, append(client.pool.idle, conn)
+	}
+	for range 10 {
+		client.exchange(&record.Request{}, time.Now())
+	}
+	if open := len(client.pool.open); open != 1 {
+		t.Errorf("%d connections are open for one client", open)
+	}
 }

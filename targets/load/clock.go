@@ -8,7 +8,7 @@ import (
 
 const (
 	// shortestNap lets a high rate go out in small batches, since a wake-up costs more than a request.
-	shortestNap = 200 * time.Microsecond
+	shortestNap = 500 * time.Microsecond
 	// longestNap covers the millisecond by which Go's timers may be late.
 	longestNap = 2 * time.Millisecond
 )

@@ -8,6 +8,11 @@ import (
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 )
 
+// maxBurst is how many overdue requests go out before the answers that have arrived are read.
+// Without that break a sender that is behind finds every worker busy, opens a connection for each
+// request, falls further behind and collapses.
+const maxBurst = 64
+
 // pacer decides when vegeta's attacker sends, and remembers when each request was due. It does its
 // waiting inside Pace, because the attacker's own sleep cannot be interrupted.
 // All its times count from the start of the attack.
@@ -51,7 +56,8 @@ func (p *clientPacer) Pace(_ time.Duration, hits uint64) (time.Duration, bool) {
 	case <-p.clock.interrupted:
 		return 0, true
 	case due := <-p.ready:
-		if p.pause > 0 {
+		// In a large first wave, the breaks let the harness's own delay show as lag.
+		if due > 0 && p.pause > 0 || due == 0 && hits%maxBurst == maxBurst-1 {
 			p.clock.sleepUntil(due)
 		}
 		p.released <- due
@@ -64,11 +70,6 @@ func (p *clientPacer) claim(int64) time.Duration          { return <-p.released 
 func (p *clientPacer) ended(at time.Duration)             { p.ready <- at + p.pause }
 func (p *clientPacer) stop()                              { p.clock.interrupt() }
 func (p *clientPacer) outcome(sent int64) (int64, string) { return sent, "" }
-
-// maxBurst is how many overdue requests go out before the answers that have arrived are read.
-// Without that break a sender that is behind finds every worker busy, opens a connection for each
-// request, falls further behind and collapses.
-const maxBurst = 64
 
 // ratePacer is the open loop: requests are due on a schedule, whatever became of earlier ones.
 type ratePacer struct {
@@ -105,7 +106,7 @@ func (p *ratePacer) Pace(_ time.Duration, hits uint64) (time.Duration, bool) {
 	if !p.wanted(seq) || now-time.Duration(p.end.Load()) > patience {
 		return 0, true
 	}
-	p.backlog.observe(due, now, p.inFlight.Add(1) > MaxClients)
+	p.backlog.observe(due, now, p.inFlight.Add(1))
 	return 0, false
 }
 

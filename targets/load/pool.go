@@ -38,41 +38,45 @@ func newPool(to origin, config *tls.Config) *pool {
 
 func (p *pool) get(ctx context.Context, now, deadline time.Time) (*conn, error) {
 	for c := p.pop(now); c != nil; c = p.pop(now) {
-		if now.Sub(c.idleSince) < maxIdle && c.socket.quiet() {
+		if c.socket.quiet() {
 			return c, nil
 		}
-		p.put(c, false)
+		p.discard(c)
 	}
 	return p.dial(ctx, deadline)
 }
 
-// pop prefers a connection that has grown too old, so that a burst's connections are let go.
 func (p *pool) pop(now time.Time) (c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	switch last := len(p.idle) - 1; {
-	case last < 0:
-	case now.Sub(p.idle[0].idleSince) >= maxIdle:
-		c, p.idle[0] = p.idle[0], nil
-		p.idle = p.idle[1:]
-	default:
+	if last := len(p.idle) - 1; last >= 0 && now.Sub(p.idle[last].idleSince) < maxIdle {
 		c, p.idle = p.idle[last], p.idle[:last]
 	}
 	return c
 }
 
-func (p *pool) put(c *conn, reusable bool) {
-	c.idleSince = time.Now()
+// put also closes one connection that has grown too old. Closing those of a burst all together
+// would hold up the requests in flight.
+func (p *pool) put(c *conn, now time.Time) {
+	c.idleSince = now
 	p.mu.Lock()
-	if reusable {
-		p.idle = append(p.idle, c)
-	} else {
-		delete(p.open, c)
+	p.idle = append(p.idle, c)
+	oldest := p.idle[0]
+	expired := now.Sub(oldest.idleSince) >= maxIdle
+	if expired {
+		p.idle[0], p.idle = nil, p.idle[1:]
 	}
 	p.mu.Unlock()
-	if !reusable {
-		c.socket.Close()
+	if expired {
+		p.discard(oldest)
 	}
+}
+
+func (p *pool) discard(c *conn) {
+	p.mu.Lock()
+	delete(p.open, c)
+	p.mu.Unlock()
+	c.socket.Close()
 }
 
 func (p *pool) dial(ctx context.Context, deadline time.Time) (*conn, error) {

@@ -46,7 +46,7 @@ func TestShortfallTellsOverloadFromAHiccup(t *testing.T) {
 	// A request is due each millisecond for 3s. Sending one takes cost, and none is sent in the pause.
 	for name, test := range map[string]struct {
 		cost, pauseAt, pause time.Duration
-		full                 bool
+		open                 int64
 		want                 string
 	}{
 		"keeps up":               {cost: ms / 10},
@@ -54,7 +54,8 @@ func TestShortfallTellsOverloadFromAHiccup(t *testing.T) {
 		"hiccup across the end":  {cost: ms / 10, pauseAt: 2900 * ms, pause: 500 * ms},
 		"long pause":             {cost: ms / 10, pauseAt: 500 * ms, pause: 1500 * ms, want: "ran behind the asked rate for 1.6"},
 		"a little too slow":      {cost: ms * 105 / 100, want: "averaged 953 a second"},
-		"too many in flight":     {cost: ms / 10, pauseAt: 500 * ms, pause: 1500 * ms, full: true, want: "at most 20000 unanswered"},
+		"too many in flight":     {cost: ms / 10, pauseAt: 500 * ms, pause: 1500 * ms, open: MaxClients, want: "at most 20000 unanswered"},
+		"many in flight":         {cost: ms * 105 / 100, open: 5000, want: "left up to 5000 unanswered"},
 		"too slow near the end":  {cost: 2 * ms, pauseAt: 2700 * ms, want: "ever further behind"},
 		"never gets to the last": {cost: 2 * ms, want: "sent 2001 of the 3000"},
 	} {
@@ -69,7 +70,7 @@ func TestShortfallTellsOverloadFromAHiccup(t *testing.T) {
 			if now > 3*time.Second+patience {
 				break
 			}
-			b.observe(due, now, test.full)
+			b.observe(due, now, test.open)
 			if due >= test.pauseAt {
 				now += test.cost
 			}

@@ -5,6 +5,8 @@ import (
 	"net"
 	"syscall"
 	"unsafe"
+
+	"golang.org/x/sys/unix"
 )
 
 // socket is a TCP connection that can tell whether it is still fit for a request.
@@ -27,9 +29,9 @@ type socket struct {
 func newSocket(tcp *net.TCPConn) (*socket, error) {
 	raw, err := tcp.SyscallConn()
 	s := &socket{TCPConn: tcp, raw: raw}
-	s.read = func(fd uintptr) bool { return s.call(syscall.SYS_RECVFROM, fd, s.data) }
-	s.write = func(fd uintptr) bool { return s.call(syscall.SYS_SENDTO, fd, s.data) }
-	s.peek = func(fd uintptr) { s.call(syscall.SYS_RECVFROM, fd, s.spare[:]) }
+	s.read = func(fd uintptr) bool { return s.call(unix.SYS_RECVFROM, fd, s.data) }
+	s.write = func(fd uintptr) bool { return s.call(unix.SYS_SENDTO, fd, s.data) }
+	s.peek = func(fd uintptr) { s.call(unix.SYS_RECVFROM, fd, s.spare[:]) }
 	return s, err
 }
 

@@ -10,10 +10,13 @@ import (
 
 const base = "http://127.0.0.1:1/base"
 
+var big = make([]byte, 8<<20)
+
 func readTargets(text string) ([]Target, error) {
 	return ReadTargets(fstest.MapFS{
 		"load/t.txt":     {Data: []byte(text)},
 		"load/near.json": {Data: []byte("near")},
+		"load/big":       {Data: big},
 		"near.json":      {Data: []byte("shadowed")},
 		"far.json":       {Data: []byte("far")},
 	}, "load/t.txt", base+"/")
@@ -65,7 +68,7 @@ func TestTargetFilesThatAreRefused(t *testing.T) {
 		"GET /a\n@gone.json":                "load/t.txt:2: cannot read the body: open load/gone.json",
 		"GET /a\n@../../up.json":            "load/t.txt:2: the body \"../../up.json\" is out of reach",
 		`{"url": "/a", "header": "secret"}`: "load/t.txt:1: expected one JSON target",
-		string(make([]byte, 65<<20)):        "limit of 64 MB",
+		strings.Repeat("PUT /a\n@big\n", 9): "load/t.txt:16: cannot read the body: load/big passes the limit of 64 MB",
 	} {
 		if _, err := readTargets(text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%.40q gave %v, want %q", text, err, want)
