@@ -1,7 +1,7 @@
 # Scenarios assert on time, so packages run one at a time and no result is cached.
 GO_TEST = go test -p 1 -count=1 -timeout 40m $(TESTFLAGS)
 
-.PHONY: build demo test test-all lint docs soak dist jre-image
+.PHONY: build demo test test-all lint docs bench soak dist jre-image
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -45,3 +45,8 @@ differential:
 # Breaks the reference config one setting at a time; the features must catch each.
 mutate:
 	$(GO_TEST) -v ./features/mutation -mutate
+
+# Needs Linux, two cores and nginx; wrk, k6 and vegeta join in when they are on PATH.
+bench: build
+	go run ./bench $(BENCH)
+	go test -run '^$$' -bench Throughput -count 3 ./fixtures/mock
