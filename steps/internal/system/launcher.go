@@ -13,6 +13,7 @@ import (
 
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/fixtures/stack"
+	"github.com/breakertest/breakertest/internal/bootjar"
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/wiring"
@@ -40,6 +41,9 @@ type Launcher struct {
 // NewLauncher picks the runtime, checks its prerequisites and clears what killed runs have left.
 func NewLauncher(ctx context.Context, options Options) (*Launcher, error) {
 	file := options.File
+	if options.Notify == nil {
+		options.Notify = func(string) {}
+	}
 	if options.Provide == nil {
 		if err := checkJar(Gateway, file.Gateway); err != nil {
 			return nil, err
@@ -166,6 +170,7 @@ func (l *Launcher) provideJars(ctx context.Context, setup Setup) error {
 }
 
 func (l *Launcher) start(ctx context.Context, s *System, setup Setup, configs map[string]*springconfig.Config) error {
+	l.options.Notify("Starting " + setup.describe())
 	if err := s.placeApps(setup); err != nil {
 		return err
 	}
@@ -179,7 +184,10 @@ func (l *Launcher) start(ctx context.Context, s *System, setup Setup, configs ma
 	if err := s.startApps(ctx, setup); err != nil {
 		return err
 	}
-	maps.Copy(s.Versions, libraryVersions(s.file.Gateway.Jar))
+	if jar, err := bootjar.Open(s.file.Gateway.Jar); err == nil { // An image has no jar to read.
+		maps.Copy(s.Versions, jar.Versions())
+		jar.Close()
+	}
 	if s.Apps[Eureka] != nil {
 		s.registry = newRegistry(s, configs)
 	}

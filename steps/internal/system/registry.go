@@ -148,14 +148,14 @@ func (r *registry) restore(ctx context.Context) error {
 		return r.awaitViews(ctx)
 	}
 	// An app whose view looks right may be about to store an older one that it has just fetched.
-	if err := sleep(ctx, fetchTime); err != nil {
+	if err := poll.Sleep(ctx, fetchTime); err != nil {
 		return err
 	}
 	if err := r.awaitViews(ctx); err != nil {
 		return err
 	}
 	// The load balancer's cache cannot be seen from outside, only waited out.
-	if err := sleep(ctx, r.balancerCache+r.balancerCache/10); err != nil {
+	if err := poll.Sleep(ctx, r.balancerCache+r.balancerCache/10); err != nil {
 		return err
 	}
 	r.disturbed = false
@@ -197,13 +197,4 @@ func (r *registry) checkView(ctx context.Context, app *App) error {
 		}
 	}
 	return nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/springconfig"
@@ -67,6 +68,17 @@ func (s Setup) normal() Setup {
 }
 
 func (s Setup) appNames() []string { return slices.Sorted(maps.Keys(s.Apps)) }
+
+// describe lists the apps, as in: eureka, gateway (profile discovery).
+func (s Setup) describe() string {
+	names := s.appNames()
+	for i, name := range names {
+		if profiles := s.Apps[name].Profiles; len(profiles) > 0 {
+			names[i] += " (profile " + strings.Join(profiles, ",") + ")"
+		}
+	}
+	return strings.Join(names, ", ")
+}
 
 // Resolve checks a setup and gives each app's config as the user meant it, or nil for an app
 // with no config files. It starts nothing.
