@@ -20,20 +20,21 @@ type Explanation struct {
 	Sentences map[string][]string         `json:"sentences"`
 	// Defaults are the settings of any breaker that has no entry.
 	Defaults map[string]value `json:"defaults"`
+	// Problems are the keys that Spring rejects, ignores or misreads.
+	Problems []string `json:"problems"`
 
 	premises []string
 	breakers []breaker
 	other    breaker
 	// showOther is set when the files are unlikely to name all the breakers.
 	showOther bool
-	flaws     int
 }
 
 // Of explains a config's routes, its breakers, and any further breakers that are asked for.
 func Of(config *springconfig.Config, further ...string) Explanation {
 	e := Explanation{
 		Basis: config.Basis(), Routes: []route{}, Breakers: map[string]map[string]value{}, Sentences: map[string][]string{},
-		premises: config.Premises(), other: describeBreaker(config.Breaker("")),
+		Problems: []string{}, premises: config.Premises(), other: describeBreaker(config.Breaker("")),
 	}
 	e.Defaults = e.other.byKey()
 	users := map[string][]string{}
@@ -61,7 +62,7 @@ func Of(config *springconfig.Config, further ...string) Explanation {
 	e.showOther = len(users) == 0 || !config.Java.Routes.IsDefault()
 	for _, flaw := range config.Flaws {
 		if !flaw.Harmless {
-			e.flaws++
+			e.Problems = append(e.Problems, flaw.Origin.Place()+": "+flaw.Message)
 		}
 	}
 	return e

@@ -31,8 +31,11 @@ func (e Explanation) WriteText(w io.Writer) error {
 		p.heading("Any breaker with no entry")
 		p.breaker(e.other)
 	}
-	if e.flaws > 0 {
-		p.heading("Spring rejects, ignores or misreads %s here; see breakertest lint.", count(e.flaws, "key"))
+	if len(e.Problems) > 0 {
+		p.heading("Problems (breakertest lint has the fixes)")
+	}
+	for _, problem := range e.Problems {
+		p.line("  %s", problem)
 	}
 	return p.Flush()
 }

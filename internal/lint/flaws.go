@@ -8,8 +8,8 @@ var invalidValue = Rule{
 	ID: "invalid-value", Severity: Error, Static: true,
 	Summary: "A value stops Spring from starting.",
 	Doc: "A duration is a whole number with one unit, or ISO-8601: `1500ms` and `PT1.5S` work, `1.5s` and `1m30s` don't. " +
-		"The rule also finds a number out of range, an unknown `base-config`, a range in `statusCodes`, a list with a gap " +
-		"in its indexes, and a route with no `uri` or no predicates.",
+		"The rule also finds a number out of range, an unknown `base-config`, a range in `statusCodes`, a number in the Retry filter's `statuses`, " +
+		"an instance with no settings, a list with a gap in its indexes, and a route with no `uri` or no predicates.",
 	check: flaws(springconfig.Rejected),
 }
 

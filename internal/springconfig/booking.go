@@ -1,6 +1,9 @@
 package springconfig
 
-import "slices"
+import (
+	"regexp"
+	"slices"
+)
 
 // Booking is how a breaker counts a call.
 type Booking int
@@ -158,4 +161,15 @@ func (g Guard) BookStatus(status int) Booking {
 		return g.Book(ListedStatus)
 	}
 	return BookedSuccess
+}
+
+var className = regexp.MustCompile(`^[\pL_$][\pL\d_$]*(\.[\pL_$][\pL\d_$]*)+$`)
+
+// checkClasses rejects a list with an entry that can't be the full name of a class.
+func (c *Config) checkClasses(n *node, list Setting[bound]) Setting[bound] {
+	if !list.Known || !slices.ContainsFunc(list.Value.list, func(class string) bool { return !className.MatchString(class) }) {
+		return list
+	}
+	c.reject(n, n.label()+" takes the full names of classes", "# write each with its package and without quotes, as in "+ioException)
+	return withValue(list, bound{}).doubted("invalid")
 }

@@ -23,7 +23,7 @@ func FuzzDuration(f *testing.F) {
 }
 
 func FuzzKey(f *testing.F) {
-	for _, seed := range []string{"a.b[0].c", "m[a.[b]].someKey", "a..b", "a[b"} {
+	for _, seed := range []string{"a.b[0].c", "m[a.[b]].someKey", "a..b", "a[b.c"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, key string) {

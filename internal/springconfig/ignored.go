@@ -2,6 +2,7 @@ package springconfig
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -128,17 +129,18 @@ func (c *Config) findIgnoredKeys(documents []*node) {
 			c.ignore(n, "nothing reads "+n.key()+", so all of it is ignored", "# move it to "+strings.Replace(m.home, "GATEWAY", c.Prefix, 1))
 		}
 	}
-	for prefix, keys := range map[string][]string{
+	spellings := map[string][]string{
 		"":                       {"resilience4j"},
 		"spring.cloud":           {"gateway"},
 		"resilience4j":           {"circuitbreaker", "timelimiter", "bulkhead", "ratelimiter", "retry", "thread-pool-bulkhead"},
 		c.Prefix:                 {"routes", "routes-map", "default-filters", "httpclient", "httpserver"},
 		c.Prefix + ".httpclient": {"response-timeout", "connect-timeout"},
-	} {
+	}
+	for _, prefix := range slices.Sorted(maps.Keys(spellings)) {
 		for _, n := range c.root.at(prefix).all() {
 			// Keys at the top are the application's own, unless they hold what only Resilience4j would.
 			if prefix != "" || n.child("circuitbreaker") != nil || n.child("timelimiter") != nil {
-				c.ignoreMisspelt(n, keys)
+				c.ignoreMisspelt(n, spellings[prefix])
 			}
 		}
 	}

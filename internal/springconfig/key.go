@@ -45,6 +45,10 @@ func parseKey(key string) []element {
 			endPlain(i)
 		}
 	}
+	if depth > 0 {
+		// A bracket that is never closed is part of the name.
+		start--
+	}
 	endPlain(len(key))
 	return elements
 }

@@ -82,6 +82,9 @@ func (c *Config) bindModules() error {
 }
 
 func (c *Config) bindSection(m *module, section *node, title string, into map[string]*Block) {
+	if section != nil && section.value != nil && len(section.children) == 0 && c.Release.train <= train2025_0 {
+		c.reject(section, section.key()+" has no names below it", "# remove it")
+	}
 	for _, n := range section.all() {
 		values := c.bindBlock(m.name, n)
 		if len(values) == 0 {
@@ -110,7 +113,7 @@ func (c *Config) bindBlock(m Module, n *node) map[string]Setting[bound] {
 		if !ok || f.since > c.Release.train {
 			c.ignoreSetting(m, child)
 		} else if setting, set := c.bind(child, f); set {
-			values[f.key] = setting
+			values[f.key] = c.checkClasses(child, setting)
 		}
 	}
 	if values["enable-exponential-backoff"].Value.flag && values["enable-randomized-wait"].Value.flag {

@@ -94,7 +94,7 @@ func (c *Config) bindRetry(filter Definition) Retry {
 			if code, ok := parse(text); ok {
 				setting.Value = append(setting.Value, code)
 			} else if texts.Known {
-				c.reject(args.at(key), "the Retry filter's "+key+" takes names such as "+example, args.at(key).line(example))
+				c.reject(args.at(key), "the Retry filter's "+key+" takes names such as "+example+", and no numbers", args.at(key).line(example))
 				retry.Known = false
 			}
 		}
@@ -106,9 +106,10 @@ func (c *Config) bindRetry(filter Definition) Retry {
 	retry.Series = codes("series", "SERVER_ERROR", parseSeries, "SERVER_ERROR")
 	retry.Statuses = codes("statuses", "BAD_GATEWAY", func(text string) (int, bool) {
 		code, _, ok := parseStatus(text)
-		return code, ok
+		// Unlike a breaker's statusCodes, these are bound as an enum, which takes no numbers.
+		return code, ok && (c.MVC || !allDigits(text))
 	})
-	retry.Methods = list("methods", "GET")
+	retry.Methods = c.bindMethods(list("methods", "GET"), args.child("methods"))
 	retry.Exceptions = list("exceptions", ioException, gatewayTimeout)
 	retry.Timeout = read(field{key: "timeout", kind: durationKind}, bound{}).Value.duration
 	if backoff := args.child("backoff"); len(backoff.all()) > 0 {
@@ -124,4 +125,21 @@ func (c *Config) bindRetry(filter Definition) Retry {
 		return "# the filter takes " + strings.Join(retryKeys[:8], ", ")
 	})
 	return retry
+}
+
+// bindMethods leaves out the methods that no request has. Boot 3 takes "get" for another method than GET.
+func (c *Config) bindMethods(written Setting[[]string], n *node) Setting[[]string] {
+	if !written.Known {
+		return written
+	}
+	methods := withValue(written, []string(nil))
+	for _, method := range written.Value {
+		upper := strings.ToUpper(method)
+		if method != upper && c.Release.train <= train2025_0 {
+			c.ignore(n, "methods are matched in upper case only, so one written otherwise is never retried", "# write GET, POST and so on")
+			continue
+		}
+		methods.Value = append(methods.Value, upper)
+	}
+	return methods
 }
