@@ -20,15 +20,32 @@ Feature: The gateway's Retry filter
     And breaker "retryInsideCB" has rejected 1 call
 
   @trap @rule-retry-amplification
-  Scenario: Outside the breaker, each attempt is a call, and the fallback's 503 is retried too
+  Scenario: Outside the breaker, each attempt is a call, so two requests open it
+    Given "api-server" is down
+    When I send 1 request to "GET /traps/retry-outside-bare"
+    Then breaker "retryOutsideBareCB" has 4 failures among 4 calls in its window
+    When I send 1 request to "GET /traps/retry-outside-bare"
+    Then breaker "retryOutsideBareCB" is OPEN
+    And breaker "retryOutsideBareCB" has rejected 1 call
+
+  @trap @rule-retry-amplification
+  Scenario: Outside a breaker with a fallback, a retry comes too late to help
+    The fallback has already answered. Retry sees its 503, tries again, and fails on the finished response.
+
+    Given "api-server" answers in turn: 500, 200
+    When I send 1 request to "GET /traps/retry-outside"
+    And I wait 300ms
+    Then the last response came from the fallback
+    And "api-server" received 1 request
+    And the log of "gateway" contains "ServerHttpResponse already committed"
+
+  @trap @rule-retry-amplification
+  Scenario: Outside an open breaker with a fallback, each request is rejected twice
     Given "api-server" answers 500
-    When I send 1 request to "GET /traps/retry-outside"
-    Then breaker "retryOutsideCB" has 4 failures among 4 calls in its window
-    When I send 1 request to "GET /traps/retry-outside"
-    Then breaker "retryOutsideCB" is OPEN
-    And breaker "retryOutsideCB" has rejected 3 calls
-    When I send 1 request to "GET /traps/retry-outside"
-    Then breaker "retryOutsideCB" has rejected 7 calls
+    And I send 5 requests to "GET /traps/retry-outside"
+    When I send 3 requests to "GET /traps/retry-outside"
+    And I wait 300ms
+    Then breaker "retryOutsideCB" has rejected 6 calls
 
   @trap @rule-retry-amplification
   Scenario: statuses: BAD_GATEWAY still retries every 5xx
