@@ -68,7 +68,7 @@ func Attribute(c Call) bool {
 		r.EndedBy = record.ByClient
 	case r.Status == 0:
 		r.EndedBy = record.ByConnectionFault
-	case c.Route.Direct || c.Writer != "" && (c.Writer == c.Route.Upstream || !c.Route.Known):
+	case c.Route.Direct || c.Writer != "" && !c.tripped() && (c.Writer == c.Route.Upstream || !c.Route.Known):
 		r.EndedBy, r.Source = record.ByUpstream, record.FromUpstream
 		if r.Break != record.Unbroken {
 			r.EndedBy = record.ByConnectionFault
@@ -235,6 +235,12 @@ func (c Call) conclude(ender record.Ender) {
 	default:
 		r.Source = record.FromGateway
 	}
+}
+
+// tripped reports a status that a breaker with no fallback turned into Spring's error page, which
+// keeps the upstream's headers.
+func (c Call) tripped() bool {
+	return len(c.Route.Breakers) > 0 && !c.Route.Fallback && c.Request.Status == http.StatusInternalServerError && isErrorPage(c.Request.Body)
 }
 
 // isErrorPage recognises the JSON that Spring writes for an error that nothing handled.

@@ -61,6 +61,11 @@ func TestAttribution(t *testing.T) {
 			record.Request{Status: 405, Latency: 5 * ms, Body: `{"timestamp":1,"path":"/","status":405,"requestId":"1"}`}, guarded, Call{Open: true},
 			[]*Event{{At: ms, Type: "NOT_PERMITTED"}}, record.ByOpenBreaker, record.FromGateway,
 		},
+		"a listed status with no fallback": {
+			record.Request{Status: 500, Latency: 5 * ms, Attempts: 1, Body: `{"timestamp":1,"path":"/","status":500,"requestId":"1"}`},
+			Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}},
+			Call{Writer: "ai", LastHit: Attempt{At: ms, Status: 503}}, nil, record.ByUpstream, record.FromGateway,
+		},
 		"a client that hangs up": {record.Request{Break: record.BreakHangUp, Attempts: 1}, guarded, Call{LastHit: hang}, nil, record.ByClient, record.FromUnknown},
 	} {
 		c.call.Request, c.call.Route = &c.request, &c.route
