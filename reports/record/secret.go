@@ -2,6 +2,7 @@ package record
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -14,8 +15,9 @@ var secretEndings = []string{
 }
 
 var (
-	secretName       = `[\w.-]*(?:` + strings.ReplaceAll(strings.Join(secretEndings, "|"), "-", "[-_.]?") + `)`
-	wholeSecretName  = regexp.MustCompile(`(?i)^` + secretName + `$`)
+	secretEnding     = `(?:` + strings.ReplaceAll(strings.Join(secretEndings, "|"), "-", "[-_.]?") + `)`
+	secretName       = `[\w.-]*` + secretEnding
+	endsInSecret     = regexp.MustCompile(`(?i)` + secretEnding + `$`)
 	quotedSecretText = `"((?:[^"\\\n]|\\.)+)"`
 
 	// In each pattern, the group that matched is the secret.
@@ -23,7 +25,7 @@ var (
 		// A step: header "Authorization" with value "...".
 		regexp.MustCompile(`(?i)"` + secretName + `" (?:with value|set to|equal to) ` + quotedSecretText),
 		// A YAML block scalar, such as a private key. Its lines have no colon; the next key does.
-		regexp.MustCompile(`(?im)` + secretName + `:[ \t]*[|>][-+]?\r?\n[ \t]+([^:\s][^:\r\n]*(?:\r?\n[ \t]+[^:\r\n]+)*)\r?$`),
+		regexp.MustCompile(`(?im)` + secretEnding + `:[ \t]*[|>][-+]?\r?\n[ \t]+([^:\s][^:\r\n]*(?:\r?\n[ \t]+[^:\r\n]+)*)\r?$`),
 		// A filter's shortcut form: AddRequestHeader=Authorization, ...
 		regexp.MustCompile(`(?i)(?:Header|Parameter)=` + secretName + `,[ \t]*([^\r\n"']+)`),
 		// A filter's expanded form.
@@ -31,17 +33,27 @@ var (
 		// A line of YAML, properties or headers, whose value may hold spaces.
 		regexp.MustCompile(`(?im)^[ \t-]*` + secretName + `[ \t]*[:=][ \t]*([^\s"'|>][^\r\n]*)`),
 		// JSON, a query or a log line.
-		regexp.MustCompile(`(?i)` + secretName + `\\?["']?[ \t]*[:=][ \t]*(?:` + quotedSecretText +
+		regexp.MustCompile(`(?i)` + secretEnding + `\\?["']?[ \t]*[:=][ \t]*(?:` + quotedSecretText +
 			`|'([^'\n]+)'|\\"([^"\\\n]+)|\[?((?:(?:Bearer|Basic) )?[^\s"'&,;{}\[\]|>]+))`),
 		regexp.MustCompile(`\bBearer ([\w.~+/=-]{12,})`),
 		regexp.MustCompile(`://[^/\s:@]*:([^/\s@]+)@`),
 	}
 )
 
-func looksSecret(name string) bool { return wholeSecretName.MatchString(name) }
+func looksSecret(name string) bool { return endsInSecret.MatchString(name) }
+
+// mayHoldSecret spares most text the patterns, which are slow on a long log.
+func mayHoldSecret(text string) bool {
+	squeezed := strings.NewReplacer("-", "", "_", "", ".", "").Replace(strings.ToLower(text))
+	return strings.Contains(text, "Bearer ") || strings.Contains(text, "://") && strings.Contains(text, "@") ||
+		slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.Contains(squeezed, strings.ReplaceAll(ending, "-", "")) })
+}
 
 // replaceSecrets calls replace for each value in text that stands where a secret would.
 func replaceSecrets(text string, replace func(secret string) string) string {
+	if !mayHoldSecret(text) {
+		return text
+	}
 	for _, pattern := range secretPatterns {
 		var result strings.Builder
 		copied := 0

@@ -62,7 +62,12 @@ func (k Kind) Answer() string {
 }
 
 // Label is such as "open breaker → 503 fallback".
-func (k Kind) Label() string { return k.EndedBy.String() + " → " + k.Answer() }
+func (k Kind) Label() string {
+	if k.EndedBy == record.ByUnknown {
+		return "unattributed → " + k.Answer()
+	}
+	return k.EndedBy.String() + " → " + k.Answer()
+}
 
 // Outcome is the requests that ended in one way.
 type Outcome struct {

@@ -54,7 +54,7 @@ class Plot {
     const { axis, chart, colours } = this;
     ctx.beginPath();
     for (const { kind, start, end = start } of chart.faults) {
-      const throughout = end - start > chart.length * 0.9;
+      const throughout = start <= chart.points[0].due && end >= chart.points.at(-1).due;
       if (kind === "faulty" && !throughout) ctx.rect(axis.pixel(start), 0, axis.pixel(end) - axis.pixel(start), height);
     }
     ctx.fillStyle = faded(colours.orange, 0.06);
