@@ -87,3 +87,32 @@ func TestCompareSeesAnswersTurnIntoFastFallbacks(t *testing.T) {
 	}
 	wantAll(t, "the text", text.String(), "requests not served in step 1: 0% → 100%")
 }
+
+func TestCompareAllowsForAProbeThatJustMissesTheHealing(t *testing.T) {
+	// The service heals after 10s. The breaker opens, and is probed after each wait until then.
+	run := func(opens, wait time.Duration) string {
+		s := newSample(t, "").plan("a", nil, "load")
+		start := s.begin()
+		healed := start + 10*time.Second
+		s.load(0, 0, 0)
+		s.send(record.Request{Due: start, Status: 503})
+		s.write(record.Fault{Scenario: 1, At: start, Service: "ai-service", Text: "hangs"},
+			record.Fault{Scenario: 1, At: healed, Service: "ai-service", Text: "is healthy", Healthy: true})
+		for at, from := start+opens, "CLOSED"; ; at, from = at+wait, "HALF_OPEN" {
+			if at > healed {
+				s.write(s.transition(at, from, "CLOSED"))
+				break
+			}
+			s.write(s.transition(at, from, "OPEN"), s.transition(at+wait, "OPEN", "HALF_OPEN"))
+		}
+		s.step(0, time.Minute, passed)
+		s.write(record.ScenarioEnd{Scenario: 1, At: s.now, Verdict: record.Passed})
+		return s.end()
+	}
+	lucky := run(20*ms, 9990*ms)
+	for after, want := range map[string]record.Verdict{run(ms, 9990*ms): record.Passed, run(20*ms, 15*time.Second): record.Failed} {
+		if got, err := Compare(t.Context(), CompareOptions{Old: lucky, New: after, Tolerance: 50, Slack: 100 * ms}); err != nil || got.Verdict != want {
+			t.Errorf("%+v, %v; want %s", got.result.Changes, err, want)
+		}
+	}
+}

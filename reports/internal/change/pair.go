@@ -119,10 +119,11 @@ func (p *pair) compareTraffic(load int) {
 		const slack = 0.2
 		was, is := unserved(before), unserved(after)
 		mean := (was + is) / 2
+		luck := after.Rate * p.openWait().Seconds() / float64(count)
 		p.weigh(measured{
 			what: "requests not served in " + step, old: was, new: is,
 			text:  func(share float64) string { return words.Number(100*share) + "%" },
-			slack: slack + 4*math.Sqrt(2*mean*(1-mean)/float64(count)), perStall: 1, stalled: stalledUnder(load, slack),
+			slack: slack + 4*math.Sqrt(2*mean*(1-mean)/float64(count)) + luck, perStall: 1, stalled: stalledUnder(load, slack),
 		})
 	}
 }
@@ -166,61 +167,13 @@ func (p *pair) compareLatency(load int, of string, before, after story.Percentil
 			// An outcome that is a small part of its load can fall wholly within one stall.
 			stalled: stalledUnder(load, (1-percentile.rank/100)*float64(count)/float64(p.new.Traffic[load].Latency.Count)),
 		}
-		// A small sample has moved only if all of it has.
+		// A small sample has moved only if all of it has, and may be the JVM's first time down its path.
+		if count < fewestForP50 {
+			m.slack *= 2
+		}
 		if apart := after.Min > before.Max || after.Max < before.Min; count < fewestToJudge || count < fewestForP50 && !apart {
 			m.doubt = "too few requests"
 		}
 		p.weigh(m)
 	}
-}
-
-func (p *pair) compareFigures() {
-	unpaired := slices.Clone(p.old.Figures)
-	for _, now := range p.new.Figures {
-		i := slices.IndexFunc(unpaired, func(f story.Figure) bool { return figureName(f) == figureName(now) })
-		if i >= 0 {
-			p.compareFigure(unpaired[i], now)
-			unpaired = slices.Delete(unpaired, i, i+1)
-		} else if now.IsTime() && p.old.Verdict == p.new.Verdict {
-			p.add(Change{Direction: Changed, What: figureName(now), Old: "absent", New: now.Text()})
-		}
-	}
-	for _, was := range unpaired {
-		if was.IsTime() && p.old.Verdict == p.new.Verdict {
-			p.add(Change{Direction: Changed, What: figureName(was), Old: was.Text(), New: "absent"})
-		}
-	}
-}
-
-func figureName(f story.Figure) string {
-	return withoutDigests(fmt.Sprintf("%s (%s)", f.Measure, f.Of))
-}
-
-func (p *pair) compareFigure(was, now story.Figure) {
-	// These figures span several requests and polls, each with its own jitter.
-	slack := 5 * p.tolerance.Slack
-	m := measured{what: figureName(now), old: was.Value, new: now.Value, share: p.tolerance.Share, stalled: stalledAtAll}
-	m.text = func(value float64) string {
-		if value == now.Value {
-			return now.Text()
-		}
-		return was.Text()
-	}
-	switch now.Measure {
-	case story.RetryAmplification:
-		m.share /= 2
-	case story.CallsToFailing:
-		const stragglers = 5
-		for _, traffic := range p.new.Traffic {
-			m.perStall = max(m.perStall, traffic.Rate, traffic.EndRate)
-		}
-		m.slack = stragglers + m.perStall*slack.Seconds()
-	default:
-		m.slack, m.perStall = words.Millis(slack), 1000
-		// The time of a recovery that never came is only a lower bound.
-		if was.Never && was.Value < now.Value || now.Never && now.Value < was.Value {
-			m.doubt = "the scenario ended first"
-		}
-	}
-	p.weigh(m)
 }
