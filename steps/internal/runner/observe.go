@@ -54,6 +54,7 @@ func (s *Session) collect(ctx context.Context, everything bool, named ...string)
 		return deathError{err}
 	}
 
+	urgent := everything || len(named) > 0
 	var open, finished []*flow
 	calls := 0
 	for _, f := range s.flows {
@@ -70,7 +71,7 @@ func (s *Session) collect(ctx context.Context, everything bool, named ...string)
 		return err
 	}
 	for app, watch := range s.stage.watches {
-		transitions, err := watch.poll(ctx, named, calls)
+		transitions, err := watch.poll(ctx, named, calls, urgent)
 		if err != nil {
 			return fmt.Errorf("%s: %w", app, err)
 		}

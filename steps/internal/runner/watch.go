@@ -42,6 +42,9 @@ type Breaker struct {
 	start, taken, covered time.Time
 	claimed               map[time.Duration]bool
 	touched               bool
+	// behind is set while there may be events to read, from up to unread calls.
+	behind bool
+	unread int
 	// unexplained is when a state was first read that no event accounts for.
 	unexplained time.Duration
 }
@@ -110,7 +113,8 @@ func (w *watch) reset(ctx context.Context) error {
 
 // poll reads every breaker, and returns the transitions since the last poll. It looks into the
 // events of those that show activity and those named. calls is how many calls may have ended.
-func (w *watch) poll(ctx context.Context, named []string, calls int) ([]record.Transition, error) {
+// An urgent poll leaves no events for later.
+func (w *watch) poll(ctx context.Context, named []string, calls int, urgent bool) ([]record.Transition, error) {
 	began := time.Now()
 	readings, err := w.client.Breakers(ctx)
 	if err != nil {
@@ -131,7 +135,13 @@ func (w *watch) poll(ctx context.Context, named []string, calls int) ([]record.T
 		moved := known > 0 && reading != b.Breaker || !pristine(reading) && (known == 0 || calls > 0)
 		b.Breaker = reading
 		if moved || b.unexplained > 0 || slices.Contains(named, name) {
-			if err := w.follow(ctx, name, b, calls, read); err != nil {
+			b.touched, b.behind, b.unread = true, true, b.unread+calls
+		}
+		// Reading events costs the gateway CPU and can collide with a call's end. While a breaker
+		// stays closed nothing waits on them, so they are left until the buffer is partly full.
+		steady := w.owned && !urgent && b.State == closed && b.Current() == closed && b.unread < ownEventBuffer/5
+		if b.behind && !steady {
+			if err := w.follow(ctx, name, b, read); err != nil {
 				return nil, err
 			}
 			if w.owned {
@@ -145,13 +155,13 @@ func (w *watch) poll(ctx context.Context, named []string, calls int) ([]record.T
 }
 
 // follow adds a breaker's new transitions to its history. read is when its state was read.
-func (w *watch) follow(ctx context.Context, name string, b *Breaker, calls int, read time.Duration) error {
-	b.touched = true
+func (w *watch) follow(ctx context.Context, name string, b *Breaker, read time.Duration) error {
 	// Only the whole buffer shows whether it has overflowed. A call can leave several events.
 	kind := "STATE_TRANSITION"
-	if !w.owned || calls > ownEventBuffer/2 {
+	if !w.owned || b.unread > ownEventBuffer/2 {
 		kind = ""
 	}
+	b.behind, b.unread = false, 0
 	events, err := w.client.Events(ctx, name, kind)
 	if err != nil {
 		return err

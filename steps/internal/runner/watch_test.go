@@ -51,7 +51,7 @@ func TestWatchKeepsTransitionsAndAdmitsLosingThem(t *testing.T) {
 	w := newWatch("gateway", actuator.New(server.URL, actuator.Options{}), time.Now(), false)
 	went := func(states ...string) record.Verdict {
 		t.Helper()
-		if _, err := w.poll(t.Context(), []string{"b"}, 0); err != nil {
+		if _, err := w.poll(t.Context(), []string{"b"}, 0, false); err != nil {
 			t.Fatal(err)
 		}
 		return w.breakers["b"].Went(states).Verdict
