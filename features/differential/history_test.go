@@ -50,8 +50,11 @@ func randomBreaker(random *rand.Rand, name string) breaker {
 	b.route = fmt.Sprintf("id: %[1]s, uri: 'lb://api-server', predicates: ['Path=/%[1]s'], filters: [{name: CircuitBreaker, args: {name: %[1]s%[2]s%[3]s}}%[4]s]%[5]s",
 		name, pick(random, ", statusCodes: [500, 503]", ", statusCodes: [500, 503]", ", statusCodes: [404, 500]", ""),
 		sometimes(2, ", fallbackUri: 'forward:/fallback/ai'"), sometimes(8, ", Retry=1"), sometimes(5, ", metadata: {response-timeout: 250}"))
-	b.extraYAML = fmt.Sprintf("resilience4j.timelimiter.instances.%s.timeout-duration: %dms\n", name, b.limit) +
-		sometimes(6, fmt.Sprintf("resilience4j.bulkhead.instances.%s.max-concurrent-calls: 4\n", name))
+	b.extraYAML = fmt.Sprintf("resilience4j.timelimiter.instances.%s.timeout-duration: %dms\n", name, b.limit)
+	// A bulkhead's rejection that a record list leaves out shows in no event, so it cannot be replayed.
+	if !strings.Contains(b.settings, "record-exceptions") {
+		b.extraYAML += sometimes(5, fmt.Sprintf("resilience4j.bulkhead.instances.%s.max-concurrent-calls: 4\n", name))
+	}
 	return b
 }
 

@@ -15,6 +15,10 @@ func (s *Session) Replay(ctx context.Context, name string) (judge.Finding, error
 		Requests: s.run.record.Requests, Hits: s.run.record.Hits(s.scenario.id),
 	}
 	b, err := s.Breaker(ctx, system.Gateway, name)
+	// The state and the events are read one after the other, and a timer can fire in between.
+	for reads := 1; err == nil && b.Current() != b.State && reads < 3; reads++ {
+		b, err = s.Breaker(ctx, system.Gateway, name)
+	}
 	if err != nil {
 		return judge.Finding{}, err
 	}
