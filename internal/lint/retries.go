@@ -12,7 +12,8 @@ import (
 var retryAmplification = Rule{
 	ID: "retry-amplification", Severity: Warning,
 	Summary: "Retries hit an open breaker, repeat a POST, or cover every 5xx despite `statuses`.",
-	Doc: "A Retry filter outside a breaker retries the fallback's 503, so each request is rejected several times. Retrying " +
+	Doc: "A Retry filter outside a breaker sees a failure only once the fallback has answered. The client keeps " +
+		"that answer, and a retry of the fallback's 503 calls the open breaker again and ends as an error in the log. Retrying " +
 		"POST or PATCH repeats work that the service may have done, unless only failures to connect are retried. Naming " +
 		"`statuses` adds to the default `series` of all 5xx and doesn't replace it. An `@Retry` that has no exception lists " +
 		"retries an open `@CircuitBreaker`, which is a note.",
@@ -38,7 +39,7 @@ func checkRetryAmplification(config *springconfig.Config) []Finding {
 			if route.Filters[retry.Position].Default {
 				fix += "; default filters and route filters alternate, so list both in one place"
 			}
-			add(fmt.Sprintf("Retry is outside the breaker, so when the fallback answers 503, one request calls the breaker %d times, even while it is open", attempts),
+			add("Retry is outside the breaker, so the fallback answers before a retry can help, and a 503 from it is retried against the open breaker",
 				fix, retry.Origin, retry.Statuses.Origin, retry.Series.Origin)
 		}
 		if unsafe := slices.DeleteFunc(slices.Clone(retry.Methods.Value), isIdempotent); len(unsafe) > 0 && repeatsDelivered(*retry) {

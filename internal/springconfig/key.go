@@ -55,15 +55,19 @@ func parseKey(key string) []element {
 
 // relaxed keeps only ASCII letters and digits, in lower case.
 func relaxed(spelling string) string {
-	return strings.Map(func(r rune) rune {
+	id := make([]byte, 0, 64)
+	for _, c := range []byte(spelling) {
 		switch {
-		case 'a' <= r && r <= 'z', '0' <= r && r <= '9':
-			return r
-		case 'A' <= r && r <= 'Z':
-			return r + 'a' - 'A'
+		case 'a' <= c && c <= 'z', '0' <= c && c <= '9':
+			id = append(id, c)
+		case 'A' <= c && c <= 'Z':
+			id = append(id, c+'a'-'A')
 		}
-		return -1
-	}, spelling)
+	}
+	if string(id) == spelling {
+		return spelling
+	}
+	return string(id)
 }
 
 // name is the element as the key of a map: outside brackets, Spring drops punctuation but keeps case.
