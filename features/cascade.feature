@@ -11,7 +11,7 @@ Feature: A cascade failure
     And "ai-service" hangs
     And background load of 10 requests per second to "GET /api/recommendations/1"
     When I wait 4s
-    Then "ai-service" received 20 requests
+    Then metric 'tomcat_threads_busy_threads' on "recommendation-service" is at least 20
     When I send 3 requests at once to "GET /api/recommendations/popular"
     Then every response has status 503
     And every response took more than 8s
@@ -24,6 +24,7 @@ Feature: A cascade failure
     And background load of 10 requests per second to "GET /api/recommendations/1"
     When I wait 4s
     Then breaker "ai-service" on "recommendation-service" is OPEN
+    And metric 'tomcat_threads_busy_threads' on "recommendation-service" is at most 10
     When I send 3 requests at once to "GET /api/recommendations/popular"
     Then every response has status 200
     And every response took less than 1s
