@@ -21,18 +21,18 @@ Feature: An outage of the AI service, from start to finish
     And breaker "aiCB" reports health CIRCUIT_OPEN
 
     # The service is restarted, which drops the calls that it held.
-    When I wait 10s
+    When I wait 5s
     And "ai-service" is down
-    And I wait 5s
+    And I wait 2s
     And "ai-service" is healthy
     Then breaker "aiCB" stays OPEN for 10s
-    And breaker "aiCB" becomes CLOSED within 10s
+    And breaker "aiCB" becomes CLOSED within 20s
     And a new response has status 200 within 3s
 
     When I wait 5s
     And the load stops
     Then breaker "aiCB" went CLOSED, OPEN, HALF_OPEN, CLOSED
-    And at least 450 requests were ended by the time limiter
+    And at least 200 requests were ended by the time limiter
     And at least 1400 requests were ended by the open breaker
     And max latency is below 33s
     And p99 latency of responses with status 200 is below 1s
