@@ -49,4 +49,4 @@ mutate:
 # Needs Linux, two cores and nginx; wrk, k6 and vegeta join in when they are on PATH.
 bench: build
 	go run ./bench $(BENCH)
-	go test -run '^$$' -bench Throughput -count 3 ./fixtures/mock
+	go test -run '^$$' -bench Throughput -cpu 1 -count 3 ./fixtures/mock

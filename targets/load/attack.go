@@ -37,6 +37,10 @@ type Attack struct {
 	lack   string
 }
 
+// ballast makes the collector run a few times a second under load, and not dozens of times, as it
+// does for a heap this small. Raising GOGC would instead multiply the memory of hanging requests.
+var ballast = sync.OnceValue(func() []byte { return make([]byte, 16<<20) })
+
 // Start begins to send. Cancelling ctx stops the attack and aborts the requests in flight.
 func Start(ctx context.Context, plan Plan) (*Attack, error) {
 	if err := plan.Check(); err != nil {
@@ -49,6 +53,7 @@ func Start(ctx context.Context, plan Plan) (*Attack, error) {
 	if err != nil {
 		return nil, err
 	}
+	ballast()
 	a := &Attack{client: client, clock: newClock(), done: make(chan struct{}), end: record.TrafficEnd{Traffic: plan.Traffic}}
 	if !plan.Epoch.IsZero() {
 		a.offset = a.clock.began.Sub(plan.Epoch)
