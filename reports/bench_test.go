@@ -7,6 +7,8 @@ import (
 	"runtime/metrics"
 	"testing"
 	"time"
+
+	"github.com/shirou/gopsutil/v4/process"
 )
 
 // BenchmarkDraw draws an outage in which every response has a body of its own, and fails past
@@ -18,11 +20,12 @@ func BenchmarkDraw(b *testing.B) {
 			for range c.scenarios {
 				s.outage(c.requests/c.scenarios/int(outageLength/time.Second), 400*ms)
 			}
-			dir, peak := s.end(), watchMemory()
+			dir, peak, cpuBefore := s.end(), watchMemory(), cpuSeconds(b)
 			var summary Summary
 			for b.Loop() {
 				summary = draw(b, dir)
 			}
+			b.ReportMetric((cpuSeconds(b)-cpuBefore)/float64(b.N), "cpu-s/op")
 			page, err := os.Stat(summary.Page)
 			if err != nil {
 				b.Fatal(err)
@@ -35,6 +38,15 @@ func BenchmarkDraw(b *testing.B) {
 			}
 		})
 	}
+}
+
+// cpuSeconds is a measure that other work on the machine disturbs less than the clock.
+func cpuSeconds(b *testing.B) float64 {
+	times, err := (&process.Process{Pid: int32(os.Getpid())}).Times()
+	if err != nil {
+		b.Fatal(err)
+	}
+	return times.User + times.System
 }
 
 // watchMemory samples what the Go runtime holds from the operating system.

@@ -310,3 +310,11 @@ func TestThePageHidesSecretsInBodies(t *testing.T) {
 		t.Error("the page lacks the body, or shows its token")
 	}
 }
+
+func TestFanningOutIsNoRetry(t *testing.T) {
+	s := greenRun(t, "")
+	s.write(record.Hits{Scenario: 1, Service: "place-service", Items: []record.Hit{{Traffic: 1}, {Traffic: 1}, {Traffic: 1}, {}}})
+	if got := gjson.Get(draw(t, s.end()).file(t, "summary.json"), "scenarios.0.figures.#.value").Raw; got != "[1,3]" {
+		t.Errorf("amplification by service is %s, want [1,3]", got)
+	}
+}

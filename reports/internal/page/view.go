@@ -143,12 +143,12 @@ func (s *scenario) Share(count int64) string {
 	}
 }
 
-// Tiles leaves out an amplification of 1 that has no other figure beside it.
+// Tiles has the figures, but an amplification of 1 only for a service that was at fault.
 func (s *scenario) Tiles() []story.Figure {
-	if len(s.Figures) == 1 && s.Figures[0].Measure == story.RetryAmplification && s.Figures[0].Value == 1 {
-		return nil
-	}
-	return s.Figures
+	return slices.DeleteFunc(slices.Clone(s.Figures), func(figure story.Figure) bool {
+		return figure.Measure == story.RetryAmplification && figure.Value == 1 &&
+			!slices.ContainsFunc(s.Faults, func(f *story.Fault) bool { return !f.Healthy && strings.HasSuffix(figure.Of, " "+f.Service) })
+	})
 }
 
 // StepOf is the step that sent a load.

@@ -1,6 +1,7 @@
 package story
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -70,10 +71,12 @@ func (s *Scenario) figures() []Figure {
 			figures = append(figures, s.recovery(fault.next, breakers)...)
 		}
 	}
-	if s.tally.reached > 0 {
-		figures = append(figures, Figure{
-			Measure: RetryAmplification, Of: "attempts per request let through", Value: float64(s.tally.attempts) / float64(s.tally.reached),
-		})
+	for _, service := range slices.Sorted(maps.Keys(s.tally.attempts)) {
+		if a := s.tally.attempts[service]; a.requests > 0 {
+			figures = append(figures, Figure{
+				Measure: RetryAmplification, Of: "calls per request that reached " + service, Value: float64(a.hits) / float64(a.requests),
+			})
+		}
 	}
 	return figures
 }

@@ -114,5 +114,6 @@ func (g *group) finish() (Percentiles, []*Outcome) {
 }
 
 func (k Kind) compare(other Kind) int {
-	return cmp.Or(cmp.Compare(k.EndedBy, other.EndedBy), cmp.Compare(k.Status, other.Status), cmp.Compare(k.Answer(), other.Answer()))
+	// Subtracting one wraps ByUnknown round to the end.
+	return cmp.Or(cmp.Compare(k.EndedBy-1, other.EndedBy-1), cmp.Compare(k.Status, other.Status), cmp.Compare(k.Answer(), other.Answer()))
 }

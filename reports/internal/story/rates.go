@@ -12,7 +12,7 @@ type Rates struct {
 
 func newRates(s *Scenario) Rates {
 	// With fewer requests in a bin, a steady rate would look ragged.
-	const requestsPerBin, fewestBins, mostBins = 20, 10, 300
+	const requestsPerBin, fewestBins, mostBins = 8, 10, 300
 	bins := time.Duration(min(max(s.Requests/requestsPerBin, fewestBins), mostBins))
 	rates := Rates{Start: s.Start, Bin: roundUp(s.Length() / bins), Upstream: map[string][]float64{}}
 	count := s.Length()/rates.Bin + 1

@@ -1,5 +1,5 @@
 // Package story boils records down to what reports tell: verdicts, percentiles, resilience
-// figures and a thinned timeline. Its memory does not grow with the number of requests.
+// figures and a thinned timeline. Of most requests it keeps one bit at most.
 package story
 
 import (

@@ -26,8 +26,7 @@ type tally struct {
 	all       *group
 	byTraffic map[int]*group
 	thinner   *thinner
-	// reached counts the requests that a mock received, and attempts how often it did.
-	reached, attempts int64
+	attempts  map[string]*attempts
 }
 
 func (r *Run) tally(ctx context.Context, points int) error {
@@ -67,7 +66,7 @@ func (s *Scenario) batch(points int, add func(*Scenario)) bool {
 		return false
 	}
 	if s.tally == nil {
-		s.tally = &tally{all: newGroup(), byTraffic: map[int]*group{}, thinner: newThinner(points, s.Length())}
+		s.tally = &tally{all: newGroup(), byTraffic: map[int]*group{}, thinner: newThinner(points, s.Length()), attempts: map[string]*attempts{}}
 		s.Rates = newRates(s)
 	}
 	add(s)
@@ -93,10 +92,6 @@ func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
 		traffic.addToPhase(r)
 		t.thinner.add(outcome, traffic, r)
 		s.Rates.add(s.Rates.Sent, r.Due+r.Lag)
-		if r.Attempts > 0 {
-			t.reached++
-			t.attempts += int64(r.Attempts)
-		}
 		for _, fault := range s.Faults {
 			fault.addRequest(traffic, r, kind)
 		}
@@ -106,11 +101,13 @@ func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
 func (s *Scenario) addHits(batch record.Hits) {
 	if s.Rates.Upstream[batch.Service] == nil {
 		s.Rates.Upstream[batch.Service] = make([]float64, len(s.Rates.Sent))
+		s.tally.attempts[batch.Service] = &attempts{seen: map[[2]int64]uint64{}}
 	}
-	upstream := s.Rates.Upstream[batch.Service]
+	upstream, attempts := s.Rates.Upstream[batch.Service], s.tally.attempts[batch.Service]
 	for i := range batch.Items {
 		hit := &batch.Items[i]
 		s.Rates.add(upstream, hit.At)
+		attempts.add(hit)
 		if s.hitCount <= mostHits {
 			s.Hits = append(s.Hits, Hit{hit.At, batch.Service, hit.Reply, hit.Status})
 		}

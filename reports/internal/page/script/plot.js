@@ -63,7 +63,7 @@ class Plot {
     for (const { pixel } of axis.ticks()) ctx.fillRect(Math.round(pixel), 0, 1, height);
     chart.states.forEach((state, i) => {
       if (chart.states[i - 1]?.lane !== state.lane) return;
-      ctx.fillStyle = faded(state.kind === "OPEN" ? colours.red : colours.quiet, 0.45);
+      ctx.fillStyle = faded(state.kind === "OPEN" ? colours.red : colours.quiet, chart.states.length > 8 ? 0.2 : 0.45);
       ctx.fillRect(Math.round(axis.pixel(state.start)), 0, 1, height);
     });
   }

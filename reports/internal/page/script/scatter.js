@@ -68,34 +68,34 @@ class Scatter extends Plot {
 
   drawLimits(ctx, u) {
     const { axis, colours } = this;
-    ctx.font = `11px ${this.font}`;
-    ctx.textAlign = "right";
-    ctx.textBaseline = "bottom";
-    let right, lastBaseline = Infinity;
-    for (const limit of this.chart.limits.toSorted((a, b) => a.value - b.value)) {
-      const above = limit.value > this.high;
-      const y = above ? -1 : Math.round(u.valToPos(limit.value, "y")) + 0.5;
-      const colour = limit.asserted ? colours.ink : colours.quiet;
-      ctx.strokeStyle = colour;
-      ctx.lineWidth = 1;
-      ctx.setLineDash(limit.asserted ? [2, 3] : [7, 4]);
+    const lines = this.chart.limits
+      .map((limit) => ({
+        ...limit,
+        y: limit.value > this.high ? -1 : Math.round(u.valToPos(limit.value, "y")) + 0.5,
+        colour: limit.asserted ? colours.ink : colours.quiet,
+      }))
+      .sort((a, b) => a.y - b.y);
+    for (const { y, colour, asserted } of lines) {
+      Object.assign(ctx, { strokeStyle: colour, lineWidth: 1 });
+      ctx.setLineDash(asserted ? [2, 3] : [7, 4]);
       ctx.beginPath();
       ctx.moveTo(0, y);
       ctx.lineTo(axis.width, y);
       ctx.stroke();
+    }
 
-      // Labels of lines that lie close together stand side by side.
-      const baseline = Math.max(y - 2, 13);
-      if (lastBaseline - baseline > 13) right = axis.width - 6;
-      const value = duration(limit.value);
-      const text = `${above ? "↑ " : ""}${limit.asserted ? "asserted: " : ""}${limit.label}${limit.label.includes(value) ? "" : ` ${value}`}`;
-      const width = ctx.measureText(text).width;
-      ctx.fillStyle = faded(colours.card, 0.8);
+    Object.assign(ctx, { font: `11px ${this.font}`, textAlign: "right", textBaseline: "bottom" });
+    let right, baseline = -Infinity;
+    for (const { y, colour, asserted, label, value } of lines) {
+      // Labels of lines that lie close together share a row.
+      if (y - 2 - baseline > 13) [right, baseline] = [axis.width - 6, Math.max(y - 2, 13)];
+      const text = `${y < 0 ? "↑ " : ""}${asserted ? "asserted: " : ""}${label}${/\d(m?s|m)\b/.test(label) ? "" : ` ${duration(value)}`}`;
+      const { width } = ctx.measureText(text);
+      ctx.fillStyle = faded(colours.card, 0.85);
       ctx.fillRect(right - width - 3, baseline - 13, width + 6, 13);
       ctx.fillStyle = colour;
       ctx.fillText(text, right, baseline);
       right -= width + 16;
-      lastBaseline = baseline;
     }
   }
 
