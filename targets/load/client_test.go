@@ -114,7 +114,7 @@ func TestBrokenResponses(t *testing.T) {
 				test.answer(c)
 				return false
 			})
-			requests, end := run(t, Plan{Targets: targets, Count: 3})
+			requests, end := run(t, Plan{Targets: targets, Count: 3, Pause: minRest})
 			wantAll(t, requests[1:2], 1, test.status, test.broke)
 			wantAll(t, requests[2:], 1, 200, record.Unbroken)
 			r := requests[1]
@@ -135,10 +135,11 @@ func TestConnectionIsReusedOnlyWhileItIsFit(t *testing.T) {
 		idle      time.Duration
 		reused    bool
 	}{
-		"left alone":     {whileIdle: func(*net.TCPConn) {}, reused: true},
+		"left alone":     {whileIdle: func(*net.TCPConn) {}, idle: minRest, reused: true},
+		"not yet rested": {whileIdle: func(*net.TCPConn) {}, idle: minRest / 2},
 		"idle too long":  {whileIdle: func(*net.TCPConn) {}, idle: 2 * maxIdle},
-		"closed":         {whileIdle: func(c *net.TCPConn) { c.Close() }},
-		"answered twice": {whileIdle: func(c *net.TCPConn) { say(c, "HTTP/1.1 408 Timeout\r\n\r\n") }},
+		"closed":         {whileIdle: func(c *net.TCPConn) { c.Close() }, idle: minRest},
+		"answered twice": {whileIdle: func(c *net.TCPConn) { say(c, "HTTP/1.1 408 Timeout\r\n\r\n") }, idle: minRest},
 	} {
 		t.Run(name, func(t *testing.T) {
 			served := make(chan *net.TCPConn, 2)
@@ -217,10 +218,10 @@ func TestHTTPSWithAPrivateCA(t *testing.T) {
 	server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	server.StartTLS()
 	defer server.Close()
-	plan := Plan{Targets: []Target{{URL: server.URL}}, Count: 20, Clients: 2}
+	plan := Plan{Targets: []Target{{URL: server.URL}}, Count: 6, Clients: 2, Pause: minRest}
 
 	requests, _ := run(t, plan)
-	wantAll(t, requests, 20, 0, record.BreakConnect)
+	wantAll(t, requests, 6, 0, record.BreakConnect)
 	if !strings.Contains(requests[0].Error, "private CA") {
 		t.Errorf("the error is %q", requests[0].Error)
 	}
@@ -228,7 +229,7 @@ func TestHTTPSWithAPrivateCA(t *testing.T) {
 	plan.TLS = &tls.Config{RootCAs: x509.NewCertPool(), NextProtos: []string{"h2"}}
 	plan.TLS.RootCAs.AddCert(server.Certificate())
 	requests, _ = run(t, plan)
-	wantAll(t, requests, 20, 200, record.Unbroken)
+	wantAll(t, requests, 6, 200, record.Unbroken)
 }
 
 func TestConnectionsOfABurstAreLetGo(t *testing.T) {
@@ -246,10 +247,34 @@ func TestConnectionsOfABurstAreLetGo(t *testing.T) {
 		}
 		conn.idleSince, client.pool.idle = longAgo, append(client.pool.idle, conn)
 	}
-	for range 10 {
-		client.exchange(&record.Request{}, time.Now())
+	for ended, left := time.Now(), 10; left > 0; left-- {
+		ended = client.exchange(&record.Request{}, ended.Add(minRest))
 	}
 	if open := len(client.pool.open); open != 1 {
 		t.Errorf("%d connections are open for one client", open)
+	}
+}
+
+func TestRestingCostsFewConnections(t *testing.T) {
+	t.Parallel()
+	targets := serve(t, func(w http.ResponseWriter, r *http.Request) { say(w, r.RemoteAddr) })
+	client, err := newClient(t.Context(), Plan{Targets: targets})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.pool.close()
+	// With the clock held still, no connection ever gets its rest.
+	now, requests := time.Now(), make([]record.Request, 3*maxResting)
+	lastUse := map[string]int{}
+	for i := range requests {
+		client.exchange(&requests[i], now)
+		if last, used := lastUse[requests[i].Body]; used && i-last < maxResting {
+			t.Fatalf("requests %d and %d share a connection", last, i)
+		}
+		lastUse[requests[i].Body] = i
+	}
+	wantAll(t, requests, len(requests), 200, record.Unbroken)
+	if len(client.pool.open) > maxResting {
+		t.Errorf("%d connections are open for one client", len(client.pool.open))
 	}
 }

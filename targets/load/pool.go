@@ -5,13 +5,22 @@ import (
 	"context"
 	"crypto/tls"
 	"net"
+	"slices"
+	"sort"
 	"sync"
 	"time"
 )
 
-// maxIdle is below the keep-alive timeout of common servers, so that none closes a connection
-// just as a request is put on it. That request would fail, since it is never resent.
-const maxIdle = time.Second
+const (
+	// maxIdle is below the keep-alive timeout of common servers, so that none closes a connection
+	// just as a request is put on it. That request would fail, since it is never resent.
+	maxIdle = time.Second
+	// A connection rests between requests. When one follows an answer too closely, Reactor Netty can
+	// stop reading the connection for good (https://github.com/reactor/reactor-netty/issues/4361).
+	// At high rates the rest is cut short, so that it costs at most maxResting extra connections.
+	minRest    = 50 * time.Millisecond
+	maxResting = 32
+)
 
 // pool holds the connections of one attack.
 type pool struct {
@@ -19,7 +28,7 @@ type pool struct {
 	tls  *tls.Config
 
 	mu sync.Mutex
-	// idle is a stack, so the busiest connections are reused and the rest grow old at the bottom.
+	// idle has the longest idle first.
 	idle []*conn
 	// open is nil once the pool is closed.
 	open map[*conn]struct{}
@@ -46,12 +55,22 @@ func (p *pool) get(ctx context.Context, now, deadline time.Time) (*conn, error) 
 	return p.dial(ctx, deadline)
 }
 
-func (p *pool) pop(now time.Time) (c *conn) {
+// pop takes the youngest connection that has rested, so that those not needed grow old.
+func (p *pool) pop(now time.Time) *conn {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if last := len(p.idle) - 1; last >= 0 && now.Sub(p.idle[last].idleSince) < maxIdle {
-		c, p.idle = p.idle[last], p.idle[:last]
+	rested := sort.Search(len(p.idle), func(i int) bool { return now.Sub(p.idle[i].idleSince) < minRest })
+	var chosen int
+	switch {
+	case rested > 0 && now.Sub(p.idle[rested-1].idleSince) < maxIdle:
+		chosen = rested - 1
+	case len(p.idle)-rested >= maxResting:
+		chosen = rested
+	default:
+		return nil
 	}
+	c := p.idle[chosen]
+	p.idle = slices.Delete(p.idle, chosen, chosen+1)
 	return c
 }
 
