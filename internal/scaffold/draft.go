@@ -143,7 +143,9 @@ func (d *draft) describeRoutes() {
 	if d.config.MVC && d.jar == nil {
 		d.toDo("This is a WebMVC gateway, whose actuator does not list its routes. Start it yourself, and replace gateway.jar with gateway.url.")
 	}
-	if len(d.config.Routes) == 0 && !d.JavaRoutes {
+	if d.value(d.config.Prefix+".discovery.locator.enabled") == "true" {
+		d.note("The discovery locator makes a route for each mock. Add your registered services under mocks, by name.")
+	} else if len(d.config.Routes) == 0 && !d.JavaRoutes {
 		d.note("The config has no routes. If they are in a profile, name it with --profile; `breakertest lint` shows keys that Spring ignores.")
 	}
 }

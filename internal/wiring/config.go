@@ -135,7 +135,12 @@ func (s *source) check(config *springconfig.Config) error {
 			remote.Origin.Place(), s.name, strings.TrimPrefix(remote.What, "config imported from "), s.file.Path)
 	}
 	for _, route := range config.Routes {
-		if err := s.checkRoute(route); err != nil {
+		err := s.checkRoute(route)
+		if err != nil && strings.HasPrefix(route.Origin.File, "overlay") {
+			// The line would be one of a list that the harness wrote.
+			return fmt.Errorf("route %q %w", route.ID, err)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: route %q %w", route.Origin.Place(), route.ID, err)
 		}
 	}

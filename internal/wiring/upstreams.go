@@ -50,6 +50,9 @@ func (w *Wiring) upstream(uri string) (string, error) {
 	switch {
 	case w.file.Services[name].Real:
 		return name, nil
+	case isBalanced(uri) && slices.Contains(w.places.Registered, name):
+		// Eureka takes any case, and its discovery locator uses capitals.
+		return name, nil
 	case w.app.URL != "" && hasStandIn && !isBalanced(uri) && harness.IsLocal(harness.Host(uri)) && harness.IsLocal(harness.Host(w.app.URL)):
 		// The mock has taken the upstream's own port.
 		return name, nil

@@ -33,6 +33,15 @@ func TestRunningRoutesMustEndAtStandIns(t *testing.T) {
 	}
 }
 
+func TestRegisteredMocksAreFoundInAnyCase(t *testing.T) {
+	places := shopPlaces
+	places.Registered = []string{"users"}
+	got, err := wire(t, project(t, shopFile, shopConfig), Change{}, places).Upstreams([]Route{{"located", "lb://USERS"}})
+	if err != nil || got["located"] != "users" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestAGatewayThatAlreadyRunsIsCheckedByAddress(t *testing.T) {
 	const surroundings = "mocks:\n  users:\n  orders: {addresses: ['http://localhost:8082', 'http://orders.example']}\n" + realDocs
 	local := wire(t, project(t, "gateway: {url: 'http://localhost:1'}\n"+surroundings, ""), Change{}, Places{})
