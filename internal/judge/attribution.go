@@ -73,6 +73,9 @@ func Attribute(c Call) bool {
 		if r.Break != record.Unbroken {
 			r.EndedBy = record.ByConnectionFault
 		}
+	case c.Writer != "" && c.Writer == c.Route.Upstream && r.Attempts == 1:
+		// Only a trip is left, and the mock's name on the page shows that its answer came in time.
+		r.EndedBy, r.Source = record.ByUpstream, record.FromGateway
 	case r.Attempts == 0 && c.Route.Mocked && r.Status == http.StatusTooManyRequests && !c.Open:
 		r.EndedBy, r.Source = record.ByRateLimiter, record.FromGateway
 	case r.Attempts == 0 && c.Open && r.Status >= 500:
@@ -158,10 +161,17 @@ func (c Call) settleReached(events map[string][]*Event) {
 // settleUnseen is for a call that no mock received, or whose upstream is not a mock.
 func (c Call) settleUnseen(events map[string][]*Event) {
 	r := c.Request
-	event := c.claim(events, sent(*r), func(e *Event) bool {
-		ender := e.ender()
-		return ender != record.ByUnknown && (ender != record.ByUpstream || !c.Route.Mocked)
-	})
+	var event *Event
+	if c.Route.Mocked && !c.Refusing {
+		// Calls that reached the mock leave events unclaimed, and those must not pass for this one's.
+		event = c.claim(events, sent(*r), endedBy(record.ByOpenBreaker, record.ByBulkhead))
+	}
+	if event == nil {
+		event = c.claim(events, sent(*r), func(e *Event) bool {
+			ender := e.ender()
+			return ender != record.ByUnknown && (ender != record.ByUpstream || !c.Route.Mocked)
+		})
+	}
 	switch {
 	case event != nil:
 		c.conclude(event.ender())
@@ -202,7 +212,7 @@ func (c Call) byLadder() record.Ender {
 	near := func(elapsed, limit time.Duration) bool {
 		return limit > 0 && elapsed >= limit-limit/10 && elapsed <= limit+max(limit/2, 500*time.Millisecond)
 	}
-	limiter, response := near(whole, c.Route.TimeLimit), near(attempt, c.Route.ResponseTimeout)
+	limiter, response := near(whole, c.Route.TimeLimit) && whole >= c.Route.TimeLimit, near(attempt, c.Route.ResponseTimeout)
 	switch {
 	case limiter && !response:
 		return record.ByTimeLimiter

@@ -66,6 +66,14 @@ func TestAttribution(t *testing.T) {
 			Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}},
 			Call{Writer: "ai", LastHit: Attempt{At: ms, Status: 503}}, nil, record.ByUpstream, record.FromGateway,
 		},
+		"rejected beside another call's reset": {
+			unseen, guarded, Call{}, append(failure(ms, "java.io.IOException: reset"), &Event{At: 2 * ms, Type: "NOT_PERMITTED"}),
+			record.ByOpenBreaker, record.FromFallback,
+		},
+		"an unrecorded status just short of the limit": {
+			record.Request{Status: 503, Latency: 950 * ms, Attempts: 1}, limited(time.Second, 0), Call{LastHit: Attempt{At: ms, Delay: 900 * ms, Status: 500}},
+			nil, record.ByUpstream, record.FromFallback,
+		},
 		"a client that hangs up": {record.Request{Break: record.BreakHangUp, Attempts: 1}, guarded, Call{LastHit: hang}, nil, record.ByClient, record.FromUnknown},
 	} {
 		c.call.Request, c.call.Route = &c.request, &c.route
