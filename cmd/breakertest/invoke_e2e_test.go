@@ -160,7 +160,10 @@ func (i *invocation) awaitLoad(out string, scenario int) {
 
 // recorded counts a scenario's requests in the record so far.
 func (f folder) recorded(out string, scenario int) (count int) {
-	for entry := range record.Read(filepath.Join(f.dir, out)) {
+	for entry, err := range record.Read(filepath.Join(f.dir, out)) {
+		if err != nil {
+			break // The run has yet to create it.
+		}
 		if requests, ok := entry.(record.Requests); ok && requests.Scenario == scenario {
 			count += len(requests.Items)
 		}

@@ -58,10 +58,11 @@ func TestResetRestoresWhatTheGatewayFindsThroughEureka(t *testing.T) {
 	check(t, s.Mocks["ai-service"][0].Deregister(t.Context()))
 	check(t, s.Mocks["ai-service"][1].Crash(t.Context()))
 	check(t, poll.Until(t.Context(), time.Minute, func(ctx context.Context) error {
-		if listed, err := s.Listed(ctx, "ai-service"); err != nil || listed != 0 {
-			return fmt.Errorf("Eureka lists %d (%v)", listed, err)
+		listed, err := s.Listed(ctx, "ai-service")
+		if listed != 0 {
+			return fmt.Errorf("Eureka lists %d", listed)
 		}
-		return nil
+		return err
 	}))
 	check(t, s.Reset(t.Context()))
 	bothInstancesServe()
