@@ -78,7 +78,7 @@ func randomHistory(random *rand.Rand, b breaker) []string {
 		if round == 0 {
 			health = pick(random, 0.1, 0.4)
 		}
-		steps = append(steps, randomFault(random, b, count, health), fmt.Sprintf(`I send %s to "GET /%s"`, traffic, b.name))
+		steps = append(steps, randomFault(random, b, traffic, count, health), fmt.Sprintf(`I send %s to "GET /%s"`, traffic, b.name))
 		if random.IntN(4) > 0 {
 			steps = append(steps, fmt.Sprintf("I wait %dms", pick(random, b.wait/2, b.wait-10, b.wait+30, b.wait+30)))
 		}
@@ -101,8 +101,9 @@ func randomTraffic(random *rand.Rand) (words string, count int) {
 	return fmt.Sprintf("%d requests", count), count
 }
 
-func randomFault(random *rand.Rand, b breaker, count int, health float64) string {
-	if random.IntN(12) == 0 {
+func randomFault(random *rand.Rand, b breaker, traffic string, count int, health float64) string {
+	// A refusal leaves no hit, so among overlapping requests it cannot be told from a rejection.
+	if random.IntN(12) == 0 && strings.HasSuffix(traffic, "requests") {
 		return `"api-server" is down`
 	}
 	late := fmt.Sprintf(" after %dms", min(b.slow, 150)+30)

@@ -73,6 +73,8 @@ type call struct {
 	fate string
 	// due is what should have become of it instead, if the config rules that fate out.
 	due string
+	// refused is set for a connection fault that no mock saw.
+	refused bool
 }
 
 func (c *call) String() string {

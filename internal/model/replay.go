@@ -80,6 +80,8 @@ func Replay(h History) Result {
 		return Result{record.Passed, expected, fmt.Sprintf("it did on %d of %[1]d, and went %s", calls, excerpt(states)), ""}
 	case end == gaveUp:
 		return undecided("too many calls overlap to try every order of them", "Send fewer requests at once, or end with a few sent one after another.")
+	case end == parted && refusalsOverlapRejections(s.arrivals):
+		return undecided(s.furthest.observed, "Refused and rejected requests overlap, and the record may have taken one for the other. Use `resets connections`, or send them one after another.")
 	case end == parted:
 		return h.failure(s.furthest)
 	case at.due != "":
@@ -87,6 +89,24 @@ func Replay(h History) Result {
 	default:
 		return undecided(fmt.Sprintf("it did up to %s", at), fmt.Sprintf("That request cannot be replayed: %s.", at.fate))
 	}
+}
+
+// refusalsOverlapRejections reports whether two calls that look alike to the client and leave no
+// hit were in flight together. arrivals are in order of time.
+func refusalsOverlapRejections(arrivals []*event) bool {
+	var refusedUntil, rejectedUntil time.Duration
+	for _, e := range arrivals {
+		refused, rejected := e.kind == admission && e.call.refused, e.kind == rejection
+		switch {
+		case refused && e.from < rejectedUntil, rejected && e.from < refusedUntil:
+			return true
+		case refused:
+			refusedUntil = max(refusedUntil, e.to)
+		case rejected:
+			rejectedUntil = max(rejectedUntil, e.to)
+		}
+	}
+	return false
 }
 
 func (h History) settings() (Settings, error) {

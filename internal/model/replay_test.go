@@ -91,6 +91,13 @@ func TestReplayVerdicts(t *testing.T) {
 			damage: first(func(q *record.Request) { q.EndedBy = record.ByUnknown })},
 		{name: "a difference before a gap", calls: "SSSFF.F", running: []string{"failure-rate-threshold: 100"}, verdict: record.Failed,
 			damage: func(r *recording) { r.requests[5].EndedBy = record.ByUnknown }},
+		{name: "a refusal beside a rejection", calls: "FF", verdict: record.Inconclusive, says: "Refused and rejected requests overlap",
+			damage: func(r *recording) {
+				refused, rejected := &r.requests[0], &r.requests[1]
+				refused.Attempts, refused.EndedBy, refused.Latency = 0, record.ByConnectionFault, 20*ms+100*time.Microsecond
+				rejected.Attempts, rejected.EndedBy, r.hits = 0, record.ByOpenBreaker, nil
+				r.ReadFrom, r.ReadTo = time.Second, time.Second
+			}},
 		{name: "lost hits", calls: "SS", damage: func(r *recording) { r.hits = r.hits[:1] }, verdict: record.Inconclusive, says: "missing from the record"},
 		{name: "a call in flight", calls: "SS", damage: func(r *recording) { r.requests = r.requests[:1] }, verdict: record.Inconclusive, says: "the load stops"},
 		{name: "a reading too early", calls: "S.S", damage: func(r *recording) { r.ReadFrom, r.ReadTo = 500*ms, 501*ms }, verdict: record.Inconclusive,

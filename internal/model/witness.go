@@ -157,6 +157,9 @@ func (w witness) answered() *event {
 		if limit > 0 && w.hits.delay > limit+lateness {
 			return w.ruledOut(fmt.Sprintf("times out after %s", limit), fmt.Sprintf("%s after %s", w.call.fate, w.hits.delay))
 		}
+		if limit > 0 && !listed && !passedOn && w.life.to-w.life.from >= limit {
+			return w.gap(fmt.Sprintf("%s, but the timeout of %s may have come first", w.call.fate, limit))
+		}
 	}
 	switch {
 	case !w.guard.StatusCodes.Known || w.guard.ResumeWithoutError:
@@ -208,6 +211,7 @@ func (w witness) broken() *event {
 		return w.gap("the connection to the gateway broke")
 	}
 	from := w.answerTime()
+	w.call.refused = w.hits.count == 0
 	if w.hits.count > 0 && w.hits.at+w.hits.delay > w.life.to {
 		from = w.within(w.hits.at + 1) // The mock went down before it answered.
 	}
