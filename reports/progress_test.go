@@ -58,7 +58,10 @@ func TestATerminalGetsLiveLinesThatAreErasedAgain(t *testing.T) {
 func TestProgressKeepsUsersTextPlain(t *testing.T) {
 	var out strings.Builder
 	progress := NewProgress(&out)
-	for entry := range record.Read(hostileRun(t)) {
+	for entry, err := range record.Read(hostileRun(t)) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		progress.Observe(entry)
 	}
 	progress.Close()

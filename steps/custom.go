@@ -16,7 +16,7 @@ import (
 	"github.com/breakertest/breakertest/targets/actuator"
 )
 
-// ErrInconclusive, wrapped in a step's error, makes the verdict inconclusive instead of failed.
+// ErrInconclusive makes a step inconclusive instead of failed, when its error wraps it.
 var ErrInconclusive = errors.New("inconclusive")
 
 // Vocabulary takes steps of your own.
@@ -109,15 +109,18 @@ func (s *Scenario) Program(ctx context.Context, name string, script mock.Script)
 }
 
 // Responses returns the latest traffic step's requests in the order sent, with secrets masked.
-// That there are none is an error.
+// Of background load, it waits for those that have been sent.
 func (s *Scenario) Responses(ctx context.Context) ([]record.Request, error) {
 	var all []record.Request
-	_, err := s.session.JudgeRequests(ctx, func(requests judge.Requests) judge.Finding {
+	finding, err := s.session.JudgeRequests(ctx, func(requests judge.Requests) judge.Finding {
 		all = slices.SortedFunc(requests, func(a, b record.Request) int { return cmp.Compare(a.Seq, b.Seq) })
+		if slices.ContainsFunc(all, judge.Abandoned) {
+			return judge.Finding{}.Undecided("Some requests did not end.")
+		}
 		return judge.Did("")
 	})
-	if err == nil && len(all) == 0 {
-		return nil, s.refuse(errors.New("no request has ended yet"))
+	if err == nil && finding.Verdict != record.Passed {
+		err = runner.Refusal(finding)
 	}
 	return all, s.note(err)
 }

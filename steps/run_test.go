@@ -12,8 +12,10 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/breakertest/breakertest/reports/record"
 )
@@ -105,8 +107,8 @@ Scenario: shown in a failure
 	wantResults(t, options, record.Failed, map[string]record.Verdict{
 		"carried": record.Passed, "forgotten by the next scenario": record.Passed, "shown in a failure": record.Failed,
 	})
-	for entry := range record.Read(options.Out) {
-		fmt.Fprint(&output, entry)
+	for entry, err := range record.Read(options.Out) {
+		fmt.Fprint(&output, entry, err)
 	}
 	if strings.Contains(output.String(), secret) {
 		t.Errorf("the secret is in the output or the record:\n%s", &output)
@@ -128,6 +130,22 @@ Scenario: S
 		}
 	})
 	wantResults(t, options, record.Passed, map[string]record.Verdict{"S": record.Passed})
+}
+
+func TestRequestsInFlightCountAmongThoseSoFar(t *testing.T) {
+	var served atomic.Int64
+	options := plainTarget(t, `
+Scenario: S
+  Given background load of 50 requests per second to "GET /p/"
+  When I wait 300ms
+  Then every response has status 200
+`, func(w http.ResponseWriter, _ *http.Request) {
+		if served.Add(1) > 1 {
+			time.Sleep(time.Second)
+			w.WriteHeader(http.StatusGatewayTimeout)
+		}
+	})
+	wantResults(t, options, record.Failed, map[string]record.Verdict{"S": record.Failed})
 }
 
 func TestWhatCannotBeSeenIsNeverAPass(t *testing.T) {

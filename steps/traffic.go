@@ -39,7 +39,7 @@ func trafficSteps(v *vocabulary) {
 	})
 	v.Step(`^background load of ([\d.]+) requests? per second to (.+)$`, backgroundLoad, doc{
 		example: `background load of 100 requests per second to "GET /api/ai/chat"`,
-		meaning: "Runs on while later steps change faults. Assertions speak of its requests so far.",
+		meaning: "Runs on while later steps change faults. Assertions speak of its requests so far, and wait for those in flight if they could change the verdict.",
 	})
 	v.Step(`^the load stops$`, loadStops, doc{
 		example: `the load stops`, meaning: "Ends the background load and waits for its calls. Assertions then speak of all its requests.",

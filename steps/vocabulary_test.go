@@ -105,6 +105,12 @@ func TestBadStepsAreRefusedWithTheirLine(t *testing.T) {
 	}
 }
 
+func TestAMistypedProfileIsRefused(t *testing.T) {
+	if err := dryRun(t, `the gateway is running with profile "quik"`); err == nil || !strings.Contains(err.Error(), "quick") {
+		t.Errorf("got %v, want the real profiles", err)
+	}
+}
+
 func TestAnAssertionNeedsTrafficBeforeIt(t *testing.T) {
 	for _, step := range []string{`no response has status 500`, `"ai-service" received 0 requests`, `p99 latency is below 1s`, `breaker "aiCB" behaved as configured`} {
 		if err := dryRun(t, step); err == nil || !strings.Contains(err.Error(), "there has been none") {

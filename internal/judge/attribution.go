@@ -41,6 +41,8 @@ type Call struct {
 	Open bool
 	// Refusing says that the route's mock took no connections at some time in between.
 	Refusing bool
+	// Dropped says that the mock went down while it held the last attempt.
+	Dropped bool
 }
 
 // Attempt is how a mock answered one hit.
@@ -76,6 +78,8 @@ func Attribute(c Call) bool {
 	case c.Writer != "" && c.Writer == c.Route.Upstream && r.Attempts == 1:
 		// Only a trip is left, and the mock's name on the page shows that its answer came in time.
 		r.EndedBy, r.Source = record.ByUpstream, record.FromGateway
+	case c.Dropped:
+		c.conclude(record.ByConnectionFault)
 	case r.Attempts == 0 && c.Route.Mocked && r.Status == http.StatusTooManyRequests && !c.Open:
 		r.EndedBy, r.Source = record.ByRateLimiter, record.FromGateway
 	case r.Attempts == 0 && c.Open && r.Status >= 500:

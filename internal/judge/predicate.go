@@ -55,6 +55,9 @@ func Abandoned(r record.Request) bool {
 	return r.Break == record.BreakGaveUp || r.Break == record.BreakResources
 }
 
+// InFlight is the error of an abandoned request that stands for one that has not ended yet.
+const InFlight = "still in flight"
+
 // HasStatus takes a code, or a class such as 5xx.
 func HasStatus(pattern string) Predicate {
 	low, _ := strconv.Atoi(strings.ReplaceAll(pattern, "x", "0"))
@@ -177,6 +180,8 @@ func Took(least, most time.Duration, stalls Stalls) Predicate {
 	return Predicate{
 		test: func(r record.Request) truth {
 			switch {
+			case r.Break == record.BreakHangUp && r.Latency <= most && (most != Forever || r.Latency < least):
+				return unknown // The response would have come at some later time.
 			case r.Latency < least || r.Latency > most && stalls.least(r) > most:
 				return no
 			case r.Latency > most || least > 0 && stalls.awaited(r) < least:
@@ -185,12 +190,15 @@ func Took(least, most time.Duration, stalls Stalls) Predicate {
 			return yes
 		},
 		show: func(r record.Request) string {
+			if r.Break == record.BreakHangUp || Abandoned(r) {
+				return Outcome(r)
+			}
 			if own := r.Latency - stalls.least(r); own >= time.Millisecond {
 				return fmt.Sprintf("%s, of which %s may be the harness's", Brief(r.Latency), Brief(own))
 			}
 			return Brief(r.Latency).String()
 		},
-		doubt: "The harness was late or starved of CPU by enough to decide this; free the machine, or widen the margin.",
+		doubt: "The client left before some responses came, or the harness was late or starved of CPU by enough to decide this; free the machine, or widen the margin.",
 		timed: true,
 	}
 }

@@ -54,7 +54,9 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 		answer := p.of(r)
 		counts[answer]++
 		total++
-		fastest, slowest = min(fastest, r.Latency), max(slowest, r.Latency)
+		if !Abandoned(r) {
+			fastest, slowest = min(fastest, r.Latency), max(slowest, r.Latency)
+		}
 		if answer != yes || !p.timed {
 			shown[answer].add(p.show(r))
 		}
@@ -68,7 +70,7 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 	if q.Percent && counts[yes] != total && counts[yes] != 0 {
 		f.Observed += fmt.Sprintf(" (%.4g%%)", float64(100*counts[yes])/float64(total))
 	}
-	if p.timed {
+	if p.timed && fastest <= slowest {
 		f.Observed += fmt.Sprintf(", which took %s to %s", Brief(fastest), Brief(slowest))
 	}
 	if counts[no] > 0 {
@@ -97,11 +99,11 @@ func lastOf(requests Requests) Requests {
 	}
 }
 
-// Where keeps the requests of which a claim holds.
+// Where keeps the requests of which a claim holds, or may hold.
 func Where(requests Requests, p Predicate) Requests {
 	return func(yield func(record.Request) bool) {
 		for r := range requests {
-			if p.Holds(r) && !yield(r) {
+			if p.of(r) != no && !yield(r) {
 				return
 			}
 		}
@@ -119,10 +121,12 @@ func Percentile(requests Requests, percentile float64, below bool, limit time.Du
 	var counts [unknown + 1]int64
 	for r := range requests {
 		counts[p.of(r)]++
-		measured.Add(r.Latency)
-		least.Add(stalls.least(r))
+		if !Abandoned(r) {
+			measured.Add(r.Latency)
+			least.Add(stalls.least(r))
+		}
 	}
-	total := measured.Count()
+	total := counts[yes] + counts[no] + counts[unknown]
 	if total == 0 {
 		return nothingToJudge(expected, "no such response")
 	}

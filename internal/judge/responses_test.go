@@ -78,6 +78,10 @@ func TestMissingEvidenceDecidesOnlyWhenItCould(t *testing.T) {
 	wantVerdict(t, "none", Count(these(upstream, unexplained), None, claim, ""), record.Inconclusive)
 	wantVerdict(t, "already refuted", Count(these(upstream, unexplained), Every, claim, ""), record.Failed)
 	wantVerdict(t, "already shown", Count(these(limiter, unexplained), Quantifier{Bound: NewBound("at least", 1)}, claim, ""), record.Passed)
+	left := these(record.Request{Break: record.BreakHangUp, Latency: 200 * ms})
+	wantVerdict(t, "a hang-up is no fast response", Percentile(left, 99, true, time.Second, nil, ""), record.Inconclusive)
+	wantVerdict(t, "nor proof that none was slow", Count(left, None, Took(time.Second, Forever, nil), ""), record.Inconclusive)
+	wantVerdict(t, "but it waited that long", Count(left, Every, Took(100*ms, Forever, nil), ""), record.Passed)
 	wantVerdict(t, "abandoned", Count(these(record.Request{Break: record.BreakGaveUp}), None, HasStatus("500"), ""), record.Inconclusive)
 }
 

@@ -95,7 +95,11 @@ func TestAssertionsCanCompareMaskedValues(t *testing.T) {
 	write(t, w, record.Requests{Traffic: 1, Items: []record.Request{
 		{Header: "Set-Cookie: a=b\nX-RateLimit-Requested-Tokens: 1\n", Body: `{"password":"x","echo":"Bearer t0ps3cret"}`}}})
 	var got record.Request
-	for got = range w.Requests(1) {
+	for request, err := range w.Requests(1) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		got = request
 	}
 	if want := "Set-Cookie: " + w.MaskedHeader("set-cookie", "a=b") + "\nX-RateLimit-Requested-Tokens: 1\n"; got.Header != want {
 		t.Errorf("header %q, want %q", got.Header, want)

@@ -27,6 +27,7 @@ Feature: Every assertion can fail
       | breaker "userCB" last failed with "Exception"                                  |
       | breaker "aiCB" reports health UP                                               |
       | I wait out the open state of "userCB"                                          |
+      | I send 1 request to "GET /api/ia/chat"                                         |
       | every response has status 503                                                  |
       | no response has status 5xx                                                     |
       | at least 43% of responses have status 200                                      |

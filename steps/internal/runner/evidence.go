@@ -80,7 +80,12 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	if err != nil {
 		return judge.Finding{}, err
 	}
-	finding := assertion(until(&err, s.run.record.Requests(f.ID)))
+	var finding judge.Finding
+	if f == s.background {
+		finding, err = s.judgeSoFar(ctx, f, assertion)
+	} else {
+		finding = assertion(until(&err, s.run.record.Requests(f.ID)))
+	}
 	if finding.Verdict == record.Failed {
 		for _, name := range f.Breakers {
 			if last, _ := s.LastError(ctx, system.Gateway, name); last != "" {
@@ -88,6 +93,42 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 			}
 		}
 	}
+	return finding, err
+}
+
+// judgeSoFar judges the requests that running load has been due to send. Those still in flight
+// count as unknown, and are waited for only while they could change the verdict.
+func (s *Session) judgeSoFar(ctx context.Context, f *flow, assertion func(judge.Requests) judge.Finding) (finding judge.Finding, err error) {
+	due := 1 + int64((s.Now()-f.At).Seconds()*f.Rate)
+	_, err = poll.Holds(ctx, f.timeout, func() (decided bool, err error) {
+		if err := s.Sync(ctx); err != nil {
+			return false, err
+		}
+		var inFlight int64
+		finding = assertion(func(yield func(record.Request) bool) {
+			inFlight = due
+			lastEnded := false
+			for r := range until(&err, s.run.record.Requests(f.ID)) {
+				if r.Seq >= due {
+					continue
+				}
+				inFlight, lastEnded = inFlight-1, lastEnded || r.Seq == due-1
+				if !yield(r) {
+					return
+				}
+			}
+			pending := record.Request{Seq: due - 1, Break: record.BreakGaveUp, Error: judge.InFlight}
+			if lastEnded {
+				pending.Seq = 0
+			}
+			for range inFlight {
+				if !yield(pending) {
+					return
+				}
+			}
+		})
+		return inFlight == 0 || finding.Verdict != record.Inconclusive, err
+	})
 	return finding, err
 }
 
@@ -161,7 +202,10 @@ func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func
 	if f.summary.Total() == 0 && finding.Verdict == record.Passed {
 		finding = judge.That(false, finding.Expected, "no request has ended yet").Because("An assertion over no requests never passes.")
 	}
-	return finding.Because("The client saw " + f.summary.String() + "."), err
+	if f.summary.Total() > 0 {
+		finding = finding.Because("The client saw " + f.summary.String() + ".")
+	}
+	return finding, err
 }
 
 // starvation explains a failure that a starved machine may have caused, if there is one.

@@ -120,3 +120,11 @@ func (s *Session) refusing(name string, from, to time.Duration) bool {
 	}
 	return false
 }
+
+// dropped reports whether a mock went down while it still held a request's last attempt.
+func (s *Session) dropped(name string, seen attempts, ended time.Duration) bool {
+	return slices.ContainsFunc(s.refusals[name], func(refusal span) bool {
+		held := seen.last.Reply == record.ReplyHang || seen.last.At+seen.last.Delay > refusal.from
+		return refusal.instance == seen.instance && held && seen.last.At < refusal.to && refusal.from <= ended
+	})
+}

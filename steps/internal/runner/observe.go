@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"sync"
 	"time"
@@ -109,7 +110,7 @@ func (s *Session) drainMocks(ctx context.Context, open []*flow) error {
 				continue
 			}
 			for _, f := range open {
-				f.join(name, hits)
+				f.join(name, i+1, hits)
 			}
 			s.run.write(record.Hits{Scenario: s.scenario.id, Service: name, Instance: i + 1, Items: hits})
 		}
@@ -118,7 +119,7 @@ func (s *Session) drainMocks(ctx context.Context, open []*flow) error {
 }
 
 // join counts a mock's hits as attempts. Behind a Spring service, any mock's hits are.
-func (f *flow) join(service string, hits []record.Hit) {
+func (f *flow) join(service string, instance int, hits []record.Hit) {
 	for i := range hits {
 		hit := &hits[i]
 		if hit.Traffic != f.ID {
@@ -132,6 +133,7 @@ func (f *flow) join(service string, hits []record.Hit) {
 		}
 		seen := f.attempts[hit.Seq]
 		if seen.count++; hit.At >= seen.last.At {
+			seen.instance = instance
 			seen.last = judge.Attempt{At: hit.At, Delay: hit.Delay, Reply: hit.Reply, Status: hit.Status}
 		}
 		f.attempts[hit.Seq] = seen
@@ -154,6 +156,10 @@ func (s *Session) attribute(f *flow) {
 		}
 		from, to := request.Due+request.Lag, request.Due+request.Latency
 		call.Refusing = s.refusing(call.Route.Upstream, from, to)
+		call.Dropped = seen.count > 0 && s.dropped(call.Route.Upstream, seen, to)
+		if request.Status == http.StatusNotFound && !call.Route.Known && seen.count == 0 && call.Writer == "" && s.stage.Owned {
+			f.unrouted = f.Targets[request.Seq%int64(len(f.Targets))]
+		}
 		gateway := s.stage.watches[system.Gateway]
 		if gateway != nil && call.Route.Known {
 			call.Open = slices.ContainsFunc(call.Route.Breakers, func(name string) bool {

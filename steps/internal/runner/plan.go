@@ -168,8 +168,12 @@ func (b *binder) recognise(scenario plan.Scenario) (sentences []Sentence, ok boo
 					examples = append(examples, sentence.Example)
 				}
 			}
-			b.complain(scenario.File, step.Line, fmt.Errorf("undefined step: %s\n  the nearest sentence is: %s\n  `breakertest steps` lists them all",
-				strings.ToValidUTF8(step.Text, "?"), plan.Nearest(step.Text, examples)))
+			remedy := "`breakertest steps` lists them all"
+			if strings.ContainsAny(step.Text, "“”‘’") {
+				remedy = "the step has curly quotes; write straight ones"
+			}
+			b.complain(scenario.File, step.Line, fmt.Errorf("undefined step: %s\n  the nearest sentence is: %s\n  %s",
+				strings.ToValidUTF8(step.Text, "?"), plan.Nearest(step.Text, examples), remedy))
 		default:
 			b.complain(scenario.File, step.Line, fmt.Errorf("the step matches both %s and %s; narrow your own pattern", found[0].Pattern, found[1].Pattern))
 		}
@@ -183,6 +187,9 @@ func (b *binder) resolve(draft *Draft, line int) bool {
 	result, seen := b.resolved[key]
 	if !seen {
 		result.configs, result.err = system.Resolve(draft.File, draft.Setup)
+		if result.err == nil {
+			result.err = checkProfiles(draft.Setup, result.configs)
+		}
 		b.resolved[key] = result
 		if result.err != nil {
 			b.complain(draft.Feature, line, result.err)

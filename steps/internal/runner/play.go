@@ -45,7 +45,7 @@ func (r *run) play(ctx context.Context, stage *stage, scenario *Scenario) (reusa
 			last = last.Undecided(fmt.Sprintf("godog ran %d of %d steps.", done, len(scenario.Steps)))
 			end.Problem = last.Cause
 		case closing.Verdict != record.Passed:
-			last, end.Problem = closing, closing.Cause
+			last, end.Problem = closing, Refusal(closing).Error()
 		case r.FailOnTraps && scenario.HasTag("@trap"):
 			last = judge.That(false, "", "").Because("The gateway behaves as this scenario says, which is a trap, and traps are set to fail.")
 			end.Problem = last.Cause
@@ -159,4 +159,9 @@ func (s *Session) trouble(ctx context.Context, err error) judge.Finding {
 // Refusal is a finding that travels as an error, for a step that cannot get as far as its assertion.
 type Refusal judge.Finding
 
-func (r Refusal) Error() string { return strings.TrimSpace(r.Observed + ". " + r.Cause) }
+func (r Refusal) Error() string {
+	if r.Expected == "" {
+		return r.Cause
+	}
+	return strings.TrimSpace(fmt.Sprintf("Expected %s, but observed: %s. %s", r.Expected, r.Observed, r.Cause))
+}

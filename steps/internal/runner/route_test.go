@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"net/http"
 	"testing"
 
 	"github.com/breakertest/breakertest/internal/probe"
@@ -28,7 +29,7 @@ func TestRoutesAreMatchedByTheirDescription(t *testing.T) {
 			t.Errorf("%s %s went to %q (known: %v), want %q", c.method, c.path, id, known, c.want)
 		}
 	}
-	if request, ok := describedRequest(s.Routes[0].Predicate); !ok || request.Method != "POST" || request.Path != "/items/1" {
+	if request, ok := describedRequest(s.Routes[0].Predicate); !ok || request.Method != http.MethodPost || request.Path != "/items/1" {
 		t.Errorf("derived %+v", request)
 	}
 }

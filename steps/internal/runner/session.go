@@ -113,6 +113,8 @@ func (s *Session) finish(ctx context.Context) judge.Finding {
 		return s.trouble(ctx, f.unreached())
 	} else if f != nil && f.end.Shortfall != "" {
 		closing = closing.Undecided(f.end.Shortfall)
+	} else if f != nil {
+		closing = s.routed(f, closing)
 	}
 	return closing
 }

@@ -26,8 +26,9 @@ const (
 // flow is one traffic step's load, from its start until its last request is in the record.
 type flow struct {
 	record.Traffic
-	attack *load.Attack
-	cancel context.CancelFunc
+	attack  *load.Attack
+	cancel  context.CancelFunc
+	timeout time.Duration
 	// routes has an entry for each target.
 	routes []*judge.Route
 
@@ -35,6 +36,8 @@ type flow struct {
 	attempts map[int64]attempts
 	// unjoined is set when the route's mock gets requests that do not say whose they are.
 	unjoined bool
+	// unrouted is a target that no route took, so that the gateway answered 404.
+	unrouted string
 	// ended requests wait for the mocks' hits, and unsettled calls for the breakers' events.
 	ended     []record.Request
 	unsettled []judge.Call
@@ -48,6 +51,8 @@ type flow struct {
 type attempts struct {
 	count int
 	last  judge.Attempt
+	// instance is the one that received the last.
+	instance int
 }
 
 func (f *flow) route(seq int64) *judge.Route { return f.routes[seq%int64(len(f.routes))] }
@@ -124,7 +129,8 @@ func (s *Session) start(ctx context.Context, app string, plan load.Plan) (*flow,
 		}
 	}
 	plan.Traffic, plan.Epoch, plan.TLS = f.ID, s.run.epoch, s.stage.Apps[app].TLS
-	plan.Timeout, plan.HangUpAfter = longest+patience, s.HangUpAfter
+	f.timeout = longest + patience
+	plan.Timeout, plan.HangUpAfter = f.timeout, s.HangUpAfter
 
 	// The observer must know of the flow before its first hit arrives.
 	s.mu.Lock()
@@ -188,5 +194,15 @@ func (s *Session) await(ctx context.Context, f *flow) (judge.Finding, error) {
 	case f.summary.Abandoned != "":
 		return finding.Undecided("The harness gave up on a request before the gateway ended it: " + f.summary.Abandoned), nil
 	}
-	return finding, nil
+	return s.routed(f, finding), nil
+}
+
+// routed fails traffic that no route took, of which most claims would be true for no reason.
+func (s *Session) routed(f *flow, finding judge.Finding) judge.Finding {
+	meant := slices.ContainsFunc(s.scenario.Steps, func(step record.Step) bool { return strings.Contains(step.Text, "404") })
+	if f.unrouted == "" || meant {
+		return finding
+	}
+	return judge.That(false, "a route that takes "+f.unrouted, "the gateway itself answered 404").
+		Because("Check the method and the path. If that is the point, add the step: Then every response has status 404.")
 }
