@@ -1,7 +1,7 @@
 # Scenarios assert on time, so packages run one at a time and no result is cached.
 GO_TEST = go test -p 1 -count=1 -timeout 40m $(TESTFLAGS)
 
-.PHONY: build demo test test-all lint docs bench soak dist jre-image
+.PHONY: build demo test test-slow lint docs bench soak dist jre-image
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -12,9 +12,9 @@ demo: build
 test:
 	$(GO_TEST) ./...
 
-# Adds the end-to-end tests, some of which need an engine, Redis or Chromium.
-test-all:
-	BREAKERTEST_SLOW=1 $(GO_TEST) ./...
+# The packages that have end-to-end tests, some of which need an engine or Redis.
+test-slow:
+	BREAKERTEST_SLOW=1 $(GO_TEST) $(sort $(dir $(shell grep -rl --include='*_test.go' testenv.Slow .)))
 
 lint:
 	go vet ./...
