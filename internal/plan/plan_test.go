@@ -204,7 +204,7 @@ func TestWhatWouldRunLessThanWrittenIsRefused(t *testing.T) {
 		{head + "Scenario: s\n# note\nGivn a\nThen b\n", 4, `exactly "Given"`},
 		{head + "Scenario: s\nSome prose.\ngiven a\nThen b\n", 4, `exactly "Given"`},
 		{head + "Scenario: s\nGiven: a\nThen b\n", 3, `exactly "Given"`},
-		{head + "Background:\nNad a\n" + good, 3, `exactly "And"`}, //nolint:misspell // The slip is the input.
+		{head + "Background:\nNad a\n" + good, 3, `exactly "And"`},
 		{head + "Scenario: s\nthe load stops\nThen b\n", 3, "start it with Given"},
 		{head + "Scenario: s\nSuppose the load stops\nThen b\n", 3, "start it with Given"},
 		{head + "Scenario: s\nSuppose a:\n\"\"\"\nx\n\"\"\"\nThen b\n", 4, "belongs below a step"},
