@@ -41,6 +41,9 @@ Feature: A crash, as Eureka and the breaker see it
     Given "eureka" is running with:
       """
       eureka.server.enable-self-preservation: true
+      # Eureka wants 85% of the heartbeats that it expects, from one more client than it has:
+      # 102 a minute, where the one mock can send only 60.
+      eureka.server.expected-client-renewal-interval-seconds: 1
       """
     When "user-service" crashes
     And I wait 15s

@@ -37,7 +37,10 @@ func (c *compiler) swallowed(lines []string, i int, stepsBelong bool) string {
 	if line == "" {
 		return ""
 	}
-	const orProse = "; if it is prose, end it with a full stop"
+	orProse := "; if it is prose, end it with a full stop"
+	if endsSentence(line) {
+		orProse = "; if it is prose, reword it"
+	}
 	keyword := intendedKeyword(line, c.dialect)
 	isTitle := strings.HasSuffix(keyword, ":")
 	_, afterKeyword, _ := strings.Cut(line, " ")
