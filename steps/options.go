@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/breakertest/breakertest/fixtures/spring"
@@ -109,10 +108,7 @@ func (o Options) resolve() (runner.Options, error) {
 		return resolved, err
 	}
 	if len(resolved.Paths) == 0 {
-		resolved.Paths = nearby(resolved.File.Features)
-	}
-	if len(resolved.Paths) == 0 {
-		resolved.Paths = []string{"features"}
+		resolved.Paths = resolved.File.FeaturePaths()
 	}
 	if resolved.File.Gateway.URL != "" && o.Parallel > 1 {
 		return resolved, errors.New("a gateway given by url serves one scenario at a time; leave out --parallel")
@@ -154,16 +150,4 @@ func readOverlays(names []string) ([]string, error) {
 		texts = append(texts, string(text))
 	}
 	return texts, nil
-}
-
-// nearby shortens paths inside the working folder, so that reports read the same on any machine.
-func nearby(paths []string) []string {
-	here, _ := os.Getwd()
-	short := slices.Clone(paths)
-	for i, path := range paths {
-		if relative, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(relative) {
-			short[i] = relative
-		}
-	}
-	return short
 }

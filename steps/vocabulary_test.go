@@ -56,6 +56,9 @@ func TestEveryExampleIsAccepted(t *testing.T) {
 
 func TestBadStepsAreRefusedWithTheirLine(t *testing.T) {
 	for step, want := range map[string]string{
+		`"ai-service" returns 500`:                        `nearest sentence is: "ai-service" answers 200`,
+		`"ai-service" responds with status 500`:           `nearest sentence is: "ai-service" answers 200`,
+		`the response status is 503`:                      `nearest sentence is: every response has status 503`,
 		`breaker "aiCB" is opened now`:                    `nearest sentence is: breaker "aiCB" is OPEN`,
 		`breaker "aiCB" is AJAR`:                          "CLOSED, OPEN, HALF_OPEN",
 		`breaker "x" on "recommendation-service" is OPEN`: `Given "recommendation-service" is running`,

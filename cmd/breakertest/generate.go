@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/breakertest/breakertest/fixtures/spring"
 	"github.com/breakertest/breakertest/internal/generate"
@@ -17,7 +18,7 @@ import (
 
 type generateCommand struct {
 	Paths     []string `arg:"" optional:"" name:"file" help:"The gateway's config files. The default is those that the harness file names."`
-	Out       string   `default:"features" placeholder:"DIR" help:"Folder for the features (default features)."`
+	Out       string   `placeholder:"DIR" help:"Folder for the features (default: the one that run reads)."`
 	Profile   []string `placeholder:"NAME" help:"Spring profiles for the scenarios to switch on, besides the harness file's."`
 	Config    string   `xor:"system" placeholder:"FILE" help:"The harness file, which names the mocks (default breakertest.yaml, if there is one)."`
 	Reference bool     `xor:"system" help:"Use the bundled reference system instead."`
@@ -30,21 +31,13 @@ func (c *generateCommand) Run(context.Context) error {
 	if err != nil {
 		return err
 	}
-	options, err := generate.Source{Harness: file, Paths: c.Paths, Profiles: c.Profile}.Load()
-	if err != nil {
-		return errors.New(springconfig.Printable(err.Error()))
+	source, folder := generate.Source{Harness: file, Paths: c.Paths, Profiles: c.Profile}, cmp.Or(c.Out, file.FeatureFolder())
+	if c.Check {
+		return checkGenerated(source, folder)
 	}
-	result := generate.Features(options)
-	if result.WhyNone != "" {
-		fmt.Print(result.Summary(nil))
-		return errors.New("no feature was generated: " + result.WhyNone)
-	}
-	changes, err := result.Plan(c.Out)
+	result, changes, err := planGenerated(source, folder)
 	if err != nil {
 		return err
-	}
-	if c.Check {
-		return reportOutdated(changes)
 	}
 	for _, change := range changes {
 		if err := change.Apply(); err != nil {
@@ -75,15 +68,49 @@ func (c *generateCommand) harnessFile() (*harness.File, error) {
 	return harness.Load(cmp.Or(c.Config, harness.DefaultPath))
 }
 
-func reportOutdated(changes []generate.Change) error {
-	changes = slices.DeleteFunc(changes, func(change generate.Change) bool { return change.Action == generate.Keep })
-	if len(changes) == 0 {
-		fmt.Println("The generated features are up to date.")
-		return nil
+func planGenerated(source generate.Source, folder string) (generate.Result, []generate.Change, error) {
+	options, err := source.Load()
+	if err != nil {
+		return generate.Result{}, nil, errors.New(springconfig.Printable(err.Error()))
 	}
-	for _, change := range changes {
-		fmt.Printf("%s would be %s\n", change.Path, change.Action)
+	result := generate.Features(options)
+	if result.WhyNone != "" {
+		fmt.Print(result.Summary(nil))
+		return result, nil, errors.New("no feature was generated: " + result.WhyNone)
 	}
-	fmt.Println("The generated features are out of date; run this command without --check.")
-	return exitCode(1)
+	changes, err := result.Plan(folder)
+	return result, changes, err
+}
+
+// checkGenerated with no profile also checks the features of every profile, since run takes them all.
+func checkGenerated(source generate.Source, folder string) error {
+	sets := [][]string{source.Profiles}
+	if len(source.Profiles) == 0 {
+		sets = append(sets, generate.ProfilesIn(folder)...)
+	}
+	outdated := false
+	for i, profiles := range sets {
+		source.Profiles = profiles
+		_, changes, err := planGenerated(source, folder)
+		if err != nil {
+			return err
+		}
+		changes = slices.DeleteFunc(changes, func(change generate.Change) bool { return change.Action == generate.Keep })
+		for _, change := range changes {
+			fmt.Printf("%s would be %s\n", change.Path, change.Action)
+		}
+		if len(changes) > 0 {
+			remedy := "without --check"
+			if i > 0 {
+				remedy = "with --profile " + springconfig.Printable(strings.Join(profiles, ",")) + " in place of --check"
+			}
+			fmt.Printf("The generated features are out of date; run this command %s.\n", remedy)
+			outdated = true
+		}
+	}
+	if outdated {
+		return exitCode(1)
+	}
+	fmt.Println("The generated features are up to date.")
+	return nil
 }

@@ -11,9 +11,13 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+
+	"github.com/breakertest/breakertest/internal/version"
 )
 
 type cli struct {
+	Version kong.VersionFlag `help:"Print the version."`
+
 	Demo     demoCommand     `cmd:"" help:"Run the headline features on the bundled reference system."`
 	Run      runCommand      `cmd:"" help:"Run features against your gateway."`
 	Steps    stepsCommand    `cmd:"" help:"List the sentences that scenarios can use."`
@@ -43,6 +47,7 @@ func execute(args []string) int {
 		kong.Name("breakertest"),
 		kong.Description("Proves that a Spring Cloud Gateway's breakers, timeouts and fallbacks do what you believe.\n\n"+
 			"Exit codes: 0 passed, 1 failed, 2 bad input or a missing prerequisite, 3 inconclusive."),
+		kong.Vars{"version": version.String()},
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)

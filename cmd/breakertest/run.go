@@ -43,7 +43,7 @@ type demoCommand struct{ systemFlags }
 
 func (c *demoCommand) Run(ctx context.Context) error {
 	return runScenarios(ctx, steps.Options{
-		FS: features.Files, Paths: []string{"."}, Tags: "@headline", Reference: true, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out,
+		FS: features.Files, Paths: []string{"."}, Tags: "@headline", Reference: true, Parallel: 2, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out,
 	})
 }
 

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -48,6 +50,31 @@ func (r Result) readOwn(path string) (string, bool, error) {
 	text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
 	_, body, _ := strings.Cut(text, "\n")
 	return text, text == r.sealed(filepath.Base(path), body), err
+}
+
+var profileStep = regexp.MustCompile(`the gateway is running with profile "([^"]+)"`)
+
+// ProfilesIn lists the sets of profiles for which a folder holds features as generate left them.
+func ProfilesIn(folder string) [][]string {
+	entries, _ := os.ReadDir(folder) // Plan reports a folder that cannot be read.
+	found := map[string]bool{}
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), suffix) {
+			continue
+		}
+		path := filepath.Join(folder, entry.Name())
+		text, _, _ := Result{}.readOwn(path)
+		if match := profileStep.FindStringSubmatch(text); match != nil {
+			if _, own, _ := (Result{profiles: match[1]}).readOwn(path); own {
+				found[match[1]] = true
+			}
+		}
+	}
+	var sets [][]string
+	for _, profiles := range slices.Sorted(maps.Keys(found)) {
+		sets = append(sets, strings.Split(profiles, ","))
+	}
+	return sets
 }
 
 // Plan lists a change for each feature, in their order, and then the removal of features that were

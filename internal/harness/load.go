@@ -9,9 +9,10 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"regexp"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
 const maxFileBytes = 1 << 20
@@ -64,8 +65,6 @@ func readFile(path string) ([]byte, error) {
 	return text, err
 }
 
-var yamlPosition = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
-
 func parse(path string, text []byte) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var first, second yaml.Node
@@ -82,10 +81,7 @@ func parse(path string, text []byte) (*yaml.Node, error) {
 	case err == nil:
 		return nil, fmt.Errorf("%s:%d: a harness file holds one YAML document; remove the ---", path, second.Line)
 	}
-	if match := yamlPosition.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-		path += ":" + match[1]
-	}
-	return nil, fmt.Errorf("%s: this is not valid YAML: %s", path, yamlPosition.ReplaceAllString(err.Error(), ""))
+	return nil, springconfig.SyntaxError(path, string(text), err)
 }
 
 func (r *reader) file(root value) *File {

@@ -100,7 +100,7 @@ func TestBadFilesNameTheLineAndTheRemedy(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                       ":1: the file names no gateway",
 		"- a":                                    ":1: the file must be a block",
-		"gateway:\n\tjar: x":                     ":2: this is not valid YAML",
+		"gateway:\n\tjar: x":                     ":2: broken YAML: found character that cannot start any token; indent with spaces",
 		"gateway:\n":                             ":1: gateway needs exactly one of jar, image and url, and has 0",
 		gateway + "  image: g":                   ":1: gateway needs exactly one of jar, image and url, and has 2",
 		gateway + "  profile: a":                 `:3: unknown key "profile" in gateway; did you mean "profiles"?`,

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -104,23 +105,31 @@ func checkMinimumCalls(config *springconfig.Config) []Finding {
 	for _, name := range names {
 		b := config.Breaker(name)
 		minimum, size := b.MinimumCalls, b.WindowSize
-		fix := fmt.Sprintf("minimum-number-of-calls: %d", min(size.Value, 10))
+		// The fix goes into the block that the finding points at.
+		finding := func(message string, calls int, at springconfig.Origin) Finding {
+			block := instanceKey(springconfig.CircuitBreakers, name)
+			if at.Inherited != "" || name == "" {
+				block = "resilience4j.circuitbreaker." + cmp.Or(at.Inherited, "configs.default")
+			}
+			return findingAt(message, fmt.Sprintf("%s.minimum-number-of-calls: %d", block, calls), at)
+		}
+		capped := fmt.Sprintf("a minimum of %d calls is capped by the window of %d, so the breaker can open from call %[2]d on", minimum.Value, size.Value)
 		var f Finding
 		switch {
 		case b.WindowType.Value == springconfig.TimeBased && minimum.Origin.IsDefault():
-			f = findingAt(fmt.Sprintf("minimum-number-of-calls is left at 100, so the breaker can't open unless 100 calls end within its window of %ds", size.Value),
-				"minimum-number-of-calls: 10", b.WindowType.Origin)
+			f = finding(fmt.Sprintf("minimum-number-of-calls is left at 100, so the breaker can't open unless 100 calls end within its window of %ds", size.Value),
+				10, b.WindowType.Origin)
 		case b.WindowType.Value == springconfig.TimeBased || minimum.Value <= size.Value:
 			continue
 		case minimum.Origin.IsDefault():
-			f = findingAt(fmt.Sprintf("minimum-number-of-calls is left at 100 and capped by the window, so the breaker can't open before call %d", size.Value), fix, size.Origin)
+			f = finding(fmt.Sprintf("minimum-number-of-calls is left at 100 and capped by the window, so the breaker can't open before call %d", size.Value),
+				min(size.Value, 10), size.Origin)
+			f.Severity = Note
+		case minimum.Origin.Inherited != "" && minimum.Origin.Inherited != size.Origin.Inherited:
+			f = finding(capped, size.Value, size.Origin)
 			f.Severity = Note
 		default:
-			f = findingAt(fmt.Sprintf("a minimum of %d calls is capped by the window of %d, so the breaker can open from call %[2]d on", minimum.Value, size.Value),
-				fmt.Sprintf("minimum-number-of-calls: %d", size.Value), minimum.Origin)
-			if minimum.Origin.Inherited != "" && minimum.Origin.Inherited != size.Origin.Inherited {
-				f.Severity, f.File, f.Line = Note, size.Origin.File, size.Origin.Line
-			}
+			f = finding(capped, size.Value, minimum.Origin)
 		}
 		f.Breaker = name
 		findings = report(findings, f, minimum.Origin, size.Origin, b.WindowType.Origin)

@@ -11,6 +11,8 @@ import (
 var (
 	quotedValue = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 	numberValue = regexp.MustCompile(`\d+(\.\d+)?`)
+	// answerWords are what people guess for the commonest step of all.
+	answerWords = regexp.MustCompile(`^"" (?:returns|responds|replies|fails|answers) (?:with )?(?:status )?`)
 )
 
 // Nearest returns the example that reads most like a text, whatever names and numbers the
@@ -19,7 +21,9 @@ func Nearest(text string, examples []string) string {
 	wanted := shape(text)
 	nearest, least := "", 0
 	for i, example := range examples {
-		if d := levenshtein.ComputeDistance(wanted, shape(example)); i == 0 || d < least {
+		other := shape(example)
+		// Shared words outweigh length, or a short example would be nearest to everything.
+		if d := levenshtein.ComputeDistance(wanted, other) - 3*sharedLetters(wanted, other); i == 0 || d < least {
 			nearest, least = example, d
 		}
 	}
@@ -28,7 +32,18 @@ func Nearest(text string, examples []string) string {
 
 func shape(sentence string) string {
 	sentence = quotedValue.ReplaceAllString(sentence, `""`)
-	return clip(strings.ToLower(numberValue.ReplaceAllString(sentence, "0")))
+	return answerWords.ReplaceAllString(clip(strings.ToLower(numberValue.ReplaceAllString(sentence, "0"))), `"" answers `)
+}
+
+// sharedLetters adds up the lengths of the words that two sentences have in common.
+func sharedLetters(a, b string) (letters int) {
+	others := strings.Fields(b)
+	for _, word := range slices.Compact(slices.Sorted(strings.FieldsSeq(a))) {
+		if slices.Contains(others, word) {
+			letters += len(word)
+		}
+	}
+	return letters
 }
 
 // resembles reports whether a word could be a slip of the fingers for another. The shorter

@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/bootjar"
@@ -50,11 +49,8 @@ func newDraft(options Options) (*draft, error) {
 	d.describeRoutes()
 	d.addContacts()
 
-	if sources := slices.Concat(gateway.Config, gateway.ExternalConfig); len(sources) > 0 {
-		for i, source := range sources {
-			sources[i] = shellWord(source)
-		}
-		d.result.Next = append(d.result.Next, "breakertest generate "+strings.Join(sources, " ")+" --out features")
+	if len(gateway.Config)+len(gateway.ExternalConfig) > 0 {
+		d.result.Next = append(d.result.Next, "breakertest generate")
 	}
 	d.result.Next = append(d.result.Next, "breakertest run")
 	return d, nil
@@ -81,6 +77,7 @@ func (d *draft) readConfig(gateway *harness.App, options Options) (err error) {
 	if remote, ok := wiring.ServedBy(d.config); ok && len(options.ExternalConfig) == 0 {
 		return d.askForServedConfig(remote)
 	}
+	d.result.Notes = append(d.result.Notes, d.config.ProfileDoubts()...)
 	if len(d.config.InactiveProfiles) > 0 && len(options.Profiles) == 0 {
 		d.note("These profiles are not active: %s. If production uses one, delete %s and run init again with --profile.",
 			strings.Join(d.config.InactiveProfiles, ", "), harness.DefaultPath)

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -27,7 +28,7 @@ func goModule(source string) ([]output, error) {
 	text, _ := os.ReadFile(filepath.Join(source, "go.mod"))
 	sums, _ := os.ReadFile(filepath.Join(source, "go.sum"))
 	if modfile.ModulePath(text) != modulePath || len(sums) == 0 {
-		return nil, errors.New("--go-test builds on a clone of breakertest, and found none; name its folder with --source")
+		return nil, fmt.Errorf("--go-test builds on a clone of breakertest, and %s is none; name its folder with --source", source)
 	}
 	module, err := modfile.Parse(filepath.Join(source, "go.mod"), text, nil)
 	if err != nil {

@@ -58,6 +58,9 @@ func Init(options Options) (Result, error) {
 	if path := filepath.Join(options.Dir, harness.DefaultPath); exists(path) {
 		// The mocks in it may have been renamed, so a first feature could not be trusted either.
 		result.Kept = append(result.Kept, path)
+		if len(options.Profiles)+len(options.ExternalConfig) > 0 || options.NoConfigServer {
+			result.ToDo = []string{fmt.Sprintf("Your profile and config flags were not applied. Edit %s, or delete it and %s and run init again.", path, firstFeature)}
+		}
 	} else {
 		draft, err := newDraft(options)
 		if err != nil {

@@ -45,6 +45,7 @@ func (c *Config) Premises() []string {
 	if !slices.Equal(c.Profiles, []string{"default"}) {
 		lines = append(lines, "Active profiles: "+strings.Join(c.Profiles, ", "))
 	}
+	lines = append(lines, c.ProfileDoubts()...)
 	if len(c.InactiveProfiles) > 0 {
 		lines = append(lines, "Inactive profiles: "+strings.Join(c.InactiveProfiles, ", ")+" (read one with --profile)")
 	}

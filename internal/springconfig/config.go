@@ -91,6 +91,9 @@ func Load(options Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.refuseSlips(options.Profiles); err != nil {
+		return nil, err
+	}
 	c.choosePrefix(documents, project)
 	for _, document := range documents {
 		c.root.merge(document)

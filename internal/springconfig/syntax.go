@@ -27,8 +27,8 @@ var remedies = []struct{ cause, remedy string }{
 	{"unknown escape", "use single quotes, or double the backslash"},
 }
 
-// syntaxError gives a YAML error its file, its line and a remedy. It never quotes the file, which may hold secrets.
-func syntaxError(file, text string, err error) error {
+// SyntaxError gives a YAML error its file, its line and a remedy. It never quotes the file, which may hold secrets.
+func SyntaxError(file, text string, err error) error {
 	line, cause := splitYAMLError(err)
 	line = offendingLine(text, line, cause)
 	if strings.HasPrefix(cause, "unknown anchor") {

@@ -29,7 +29,7 @@ func parseYAML(file, text string) ([]*node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return documents, nil
 		} else if err != nil {
-			return nil, syntaxError(file, text, err)
+			return nil, SyntaxError(file, text, err)
 		}
 		top := document.Content[0]
 		if top.Tag == "!!null" {

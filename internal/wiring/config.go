@@ -43,6 +43,9 @@ func Config(file *harness.File, name string, change Change) (*springconfig.Confi
 	if len(source.options.Paths) == 0 {
 		return nil, nil
 	}
+	if err := config.RequireProfiles(change.Profiles); err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
 	return config, nil
 }
 

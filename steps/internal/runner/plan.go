@@ -149,6 +149,9 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 		} else if draft.Sent {
 			err = errors.New("this step says what to start, so it must come before any traffic; move it up, or begin a new scenario")
 		}
+		if err != nil && scenario.HasTag("@generated") {
+			err = fmt.Errorf("%w; if the harness file or the config has changed, run breakertest generate again", err)
+		}
 		if err != nil {
 			b.complain(scenario.File, step.Line, err)
 		}
@@ -187,9 +190,6 @@ func (b *binder) resolve(draft *Draft, line int) bool {
 	result, seen := b.resolved[key]
 	if !seen {
 		result.configs, result.err = system.Resolve(draft.File, draft.Setup)
-		if result.err == nil {
-			result.err = checkProfiles(draft.Setup, result.configs)
-		}
 		b.resolved[key] = result
 		if result.err != nil {
 			b.complain(draft.Feature, line, result.err)

@@ -1,12 +1,8 @@
 package runner
 
 import (
-	"context"
-	"runtime"
 	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 )
 
 // queue hands out scenarios so that each worker starts as few systems as it can.
@@ -52,34 +48,4 @@ func (q *queue) choose() int {
 		}
 	}
 	return chosen
-}
-
-// machine shares out the processors, so that a starting JVM or a heavy load does not disturb
-// the timings of a scenario on another system.
-type machine struct {
-	shares *semaphore.Weighted
-	size   int64
-}
-
-const (
-	sharesPerCore = 4
-	// A scenario that mostly waits takes one share, and anything heavy takes two cores.
-	lightShares = 1
-	heavyShares = 2 * sharesPerCore
-)
-
-func newMachine() *machine {
-	size := int64(runtime.GOMAXPROCS(0)) * sharesPerCore
-	return &machine{semaphore.NewWeighted(size), size}
-}
-
-func (m *machine) take(ctx context.Context, heavy bool) (release func(), err error) {
-	shares := int64(lightShares)
-	if heavy {
-		shares = min(heavyShares, m.size)
-	}
-	if err := m.shares.Acquire(ctx, shares); err != nil {
-		return nil, err
-	}
-	return func() { m.shares.Release(shares) }, nil
 }

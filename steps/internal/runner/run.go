@@ -1,12 +1,10 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/plan"
+	"github.com/breakertest/breakertest/internal/version"
 	"github.com/breakertest/breakertest/reports"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
@@ -49,7 +48,7 @@ var errFailFast = errors.New("stopped at the first scenario that did not pass")
 // Run runs the scenarios, tells ended of each as it ends, and draws the report. An error with
 // a summary means that the run stopped early, and the report shows how far it got.
 func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func(*Scenario, Outcome)) (reports.Summary, error) {
-	r := &run{Options: options, epoch: time.Now(), ended: ended, machine: newMachine(), progress: reports.NewProgress(options.Output)}
+	r := &run{Options: options, epoch: time.Now(), ended: ended, machine: newMachine(runtime.GOMAXPROCS(0)), progress: reports.NewProgress(options.Output)}
 	release, err := r.claimOut()
 	if err != nil {
 		r.progress.Close()
@@ -132,7 +131,7 @@ func (r *run) begin(scenarios []*Scenario) error {
 	}
 	writer.Tee(r.progress.Observe)
 	r.write(record.Run{
-		Started: r.epoch, Version: Version(), Runtime: r.launcher.Runtime(), Seed: r.Seed, Shard: r.Shard.String(),
+		Started: r.epoch, Version: version.String(), Runtime: r.launcher.Runtime(), Seed: r.Seed, Shard: r.Shard.String(),
 		Machine: fmt.Sprintf("%s/%s, %s", runtime.GOOS, runtime.GOARCH, judge.Plural(runtime.NumCPU(), "core")),
 	})
 	for i, s := range scenarios {
@@ -195,19 +194,4 @@ func (r *run) noteStall(stall record.Stall) {
 	r.stalls = append(r.stalls, stall)
 	r.stallsMu.Unlock()
 	r.write(stall)
-}
-
-// Version is that of the breakertest module in this program.
-func Version() string {
-	const module = "github.com/breakertest/breakertest"
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return "unknown"
-	}
-	for _, dependency := range info.Deps {
-		if dependency.Path == module {
-			return dependency.Version
-		}
-	}
-	return cmp.Or(info.Main.Version, "(devel)")
 }

@@ -27,13 +27,18 @@ type stage struct {
 }
 
 func (r *run) startStage(ctx context.Context, scenario *Scenario, fresh bool) (*stage, error) {
-	release, err := r.machine.take(ctx, true)
+	release, err := r.machine.takeToStart(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer release()
 	if fresh && r.File.Gateway.URL != "" {
 		return nil, errors.New("@fresh asks for a new gateway, and one given by url cannot be restarted; remove the tag, or give gateway.jar or gateway.image")
+	}
+	if config := scenario.draft.configs[system.Gateway]; config != nil {
+		for _, doubt := range config.ProfileDoubts() {
+			r.progress.Note(doubt)
+		}
 	}
 	started, err := r.launcher.Start(ctx, scenario.draft.Setup)
 	if err != nil {
