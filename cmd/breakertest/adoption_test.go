@@ -31,7 +31,7 @@ func newShop(t *testing.T, runtime string) shop {
 	needsRuntime(t, runtime)
 	t.Setenv("GATEWAY_TOKEN", shopToken)
 	s := shop{newFolder(t).withBuilds(), runtime}
-	check(t, os.CopyFS(s.dir, os.DirFS("testdata/shop-gateway")))
+	testenv.Check(t, os.CopyFS(s.dir, os.DirFS("testdata/shop-gateway")))
 	for _, port := range []string{"8081", "8082", "8180", "6379"} {
 		s.replace(shopConfig, port, forbiddenPort(t))
 	}
@@ -40,7 +40,7 @@ func newShop(t *testing.T, runtime string) shop {
 
 func forbiddenPort(t *testing.T) string {
 	t.Helper()
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	dialled := make(chan bool)
 	go func() {
 		conn, err := listener.Accept()
@@ -59,11 +59,11 @@ func forbiddenPort(t *testing.T) string {
 }
 
 func (s shop) read(name string) string {
-	return string(must(os.ReadFile(filepath.Join(s.dir, name)))(s.t))
+	return string(testenv.Must(os.ReadFile(filepath.Join(s.dir, name)))(s.t))
 }
 
 func (s shop) write(name, text string) {
-	check(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644))
+	testenv.Check(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644))
 }
 
 func (s shop) replace(name, pattern, replacement string) {
@@ -138,7 +138,7 @@ func TestAdoptionTakesThreeCommands(t *testing.T) {
 				t.Errorf("only %d scenarios ran", passed)
 			}
 			for entry, err := range record.Read(filepath.Join(s.dir, "out")) {
-				if check(t, err); strings.Contains(fmt.Sprintf("%s", entry), shopToken) {
+				if testenv.Check(t, err); strings.Contains(fmt.Sprintf("%s", entry), shopToken) {
 					t.Fatalf("the record holds the token in a %T", entry)
 				}
 			}

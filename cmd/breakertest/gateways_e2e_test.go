@@ -44,15 +44,15 @@ func needsRuntime(t *testing.T, runtime string) {
 
 func referenceGateway(t *testing.T) harness.App {
 	t.Helper()
-	check(t, spring.Build(t.Context(), spring.Options{}, harness.Gateway))
-	return must(harness.Load(must(spring.Unpack(spring.Options{}))(t)))(t).Gateway
+	testenv.Check(t, spring.Build(t.Context(), spring.Options{}, harness.Gateway))
+	return testenv.Must(harness.Load(testenv.Must(spring.Unpack(spring.Options{}))(t)))(t).Gateway
 }
 
 // install runs `go install` in a copy of the checkout, and removes that copy.
 func install(t *testing.T) string {
 	t.Helper()
 	source, checkout, bin := os.DirFS("../.."), t.TempDir(), t.TempDir()
-	check(t, fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
+	testenv.Check(t, fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			return err
@@ -63,14 +63,14 @@ func install(t *testing.T) string {
 		case !entry.Type().IsRegular():
 			return nil
 		}
-		return os.WriteFile(filepath.Join(checkout, path), must(fs.ReadFile(source, path))(t), 0o644)
+		return os.WriteFile(filepath.Join(checkout, path), testenv.Must(fs.ReadFile(source, path))(t), 0o644)
 	}))
 	build := exec.Command("go", "install", "-buildvcs=false", "./cmd/breakertest")
 	build.Dir, build.Env = checkout, append(os.Environ(), "GOBIN="+bin)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	check(t, os.RemoveAll(checkout))
+	testenv.Check(t, os.RemoveAll(checkout))
 	return filepath.Join(bin, "breakertest")
 }
 
@@ -91,7 +91,7 @@ func TestInstalledBinaryRunsTheDemoInAnEmptyFolder(t *testing.T) {
 func TestThresholdOf50TurnsTheFirstFeatureRed(t *testing.T) {
 	needsRuntime(t, "process")
 	run := newFolder(t,
-		"ai-breaker.feature", string(must(os.ReadFile("../../features/ai-breaker.feature"))(t)),
+		"ai-breaker.feature", string(testenv.Must(os.ReadFile("../../features/ai-breaker.feature"))(t)),
 		"laxer.yml", "resilience4j.circuitbreaker.instances.aiCB.failure-rate-threshold: 50",
 	).withBuilds().start("breakertest", "run", "--reference", "--runtime", "process", "--overlay", "laxer.yml", "ai-breaker.feature")
 	run.wantExit(1, "ai-breaker.feature:")
@@ -105,13 +105,13 @@ func TestThresholdOf50TurnsTheFirstFeatureRed(t *testing.T) {
 func TestImageGatewayPassesAndIsRemovedAtSIGTERMUnderLoad(t *testing.T) {
 	needsRuntime(t, "container")
 	gateway, image := referenceGateway(t), "localhost/breakertest-test:"+strings.ToLower(rand.Text())
-	sources := newFolder(t, "gateway.jar", string(must(os.ReadFile(gateway.Jar))(t)), "Dockerfile", fmt.Sprintf(`FROM %s
+	sources := newFolder(t, "gateway.jar", string(testenv.Must(os.ReadFile(gateway.Jar))(t)), "Dockerfile", fmt.Sprintf(`FROM %s
 COPY gateway.jar /
 USER 1000
 ENTRYPOINT ["java", "-XX:TieredStopAtLevel=1", "-jar", "/gateway.jar"]
 `, cmp.Or(os.Getenv("BREAKERTEST_JRE_IMAGE"), stack.DefaultJREImage)))
 	sources.start("docker", "build", "--tag", image, ".").wantExit(0)
-	t.Cleanup(func() { check(t, exec.Command("docker", "rmi", image).Run()) })
+	t.Cleanup(func() { testenv.Check(t, exec.Command("docker", "rmi", image).Run()) })
 
 	run := newFolder(t, "a.feature", "Feature: Image"+opensAfterTwoFailures+endlessLoad, "breakertest.yaml", fmt.Sprintf(`
 gateway: {image: %q, config: %q, spring-cloud: %q}
@@ -126,11 +126,11 @@ mocks: {user-service: , place-service: , ai-service: , seoul-data-service: , rec
 
 func TestURLGatewayIsResetAndLeftRunning(t *testing.T) {
 	needsRuntime(t, "process")
-	runtime := must(stack.Open(t.Context(), stack.Options{Kind: stack.Process, Jars: true}))(t)
+	runtime := testenv.Must(stack.Open(t.Context(), stack.Options{Kind: stack.Process, Jars: true}))(t)
 	defer runtime.Close()
-	programs := must(runtime.NewStack())(t)
-	address, upstream := must(programs.Reserve("", 0))(t), must(programs.Reserve("", 0))(t)
-	must(programs.StartApp(t.Context(), stack.App{Jar: referenceGateway(t).Jar, JSON: fmt.Sprintf(`{
+	programs := testenv.Must(runtime.NewStack())(t)
+	address, upstream := testenv.Must(programs.Reserve("", 0))(t), testenv.Must(programs.Reserve("", 0))(t)
+	testenv.Must(programs.StartApp(t.Context(), stack.App{Jar: referenceGateway(t).Jar, JSON: fmt.Sprintf(`{
 		"server": {"address": %q, "port": %d}, "eureka.client.enabled": false, "management.endpoints.web.exposure.include": "*",
 		"spring.cloud.gateway.server.webflux.routes": [{"id": "ai", "uri": "http://%s", "predicates": ["Path=/api/ai/**"],
 			"filters": [{"name": "CircuitBreaker", "args": {"name": "aiCB", "statusCodes": "500"}}]}]
@@ -138,7 +138,7 @@ func TestURLGatewayIsResetAndLeftRunning(t *testing.T) {
 	base := "http://" + address.String()
 	client := actuator.New(base+"/actuator", actuator.Options{})
 	defer client.Close()
-	check(t, poll.Until(t.Context(), patience, func(ctx context.Context) error { return client.ForceOpen(ctx, "aiCB") }))
+	testenv.Check(t, poll.Until(t.Context(), patience, func(ctx context.Context) error { return client.ForceOpen(ctx, "aiCB") }))
 
 	f := newFolder(t,
 		"breakertest.yaml", fmt.Sprintf("gateway: {url: %[1]s, actuator: {url: %[1]s/actuator}}\nmocks: {ai-service: {addresses: [http://%s]}}", base, upstream),
@@ -146,7 +146,7 @@ func TestURLGatewayIsResetAndLeftRunning(t *testing.T) {
 		"restart.feature", "Feature: URL\n  Scenario: Restart\n    Given the gateway is running with profile \"quick\"\n    Then breaker \"aiCB\" is CLOSED\n")
 	f.start("breakertest", "run", "twice.feature").wantExit(0, "2 passed")
 	f.start("breakertest", "run", "restart.feature").wantExit(2, "restart.feature:", "given by url")
-	if state := must(client.Breakers(t.Context()))(t)["aiCB"].State; state != "OPEN" {
+	if state := testenv.Must(client.Breakers(t.Context()))(t)["aiCB"].State; state != "OPEN" {
 		t.Errorf("the last scenario should have left aiCB OPEN, and it is %s", state)
 	}
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/breakertest/breakertest/internal/cache"
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -38,7 +39,7 @@ func newFolder(t *testing.T, namesAndContents ...string) folder {
 	t.Helper()
 	f := folder{t: t, dir: t.TempDir(), cache: t.TempDir()}
 	for pair := range slices.Chunk(namesAndContents, 2) {
-		check(t, os.WriteFile(filepath.Join(f.dir, pair[0]), []byte(pair[1]), 0o644))
+		testenv.Check(t, os.WriteFile(filepath.Join(f.dir, pair[0]), []byte(pair[1]), 0o644))
 	}
 	return f
 }
@@ -46,7 +47,7 @@ func newFolder(t *testing.T, namesAndContents ...string) folder {
 // withBuilds spares the folder's runs the builds that the user's own cache already holds.
 func (f folder) withBuilds() folder {
 	for _, name := range []string{"reference", "jvm", "mock"} {
-		check(f.t, os.Symlink(must(cache.Dir(name))(f.t), filepath.Join(f.cache, name)))
+		testenv.Check(f.t, os.Symlink(testenv.Must(cache.Dir(name))(f.t), filepath.Join(f.cache, name)))
 	}
 	return f
 }
@@ -75,7 +76,7 @@ type invocation struct {
 
 func (f folder) start(command ...string) *invocation {
 	f.t.Helper()
-	output := must(os.CreateTemp(f.t.TempDir(), "output"))(f.t)
+	output := testenv.Must(os.CreateTemp(f.t.TempDir(), "output"))(f.t)
 	defer output.Close()
 	i := &invocation{
 		folder: f, cmd: exec.Command(command[0], command[1:]...), outputFile: output.Name(), ended: make(chan struct{}),
@@ -84,7 +85,7 @@ func (f folder) start(command ...string) *invocation {
 	i.cmd.Dir, i.cmd.Stdout, i.cmd.Stderr = f.dir, output, output
 	i.cmd.Env = append(os.Environ(), "BREAKERTEST_CACHE="+f.cache, "GORACE=atexit_sleep_ms=0")
 	i.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	check(f.t, i.cmd.Start())
+	testenv.Check(f.t, i.cmd.Start())
 	go func() { _ = i.cmd.Wait(); close(i.ended) }()
 	f.t.Cleanup(func() {
 		_ = i.cmd.Process.Signal(syscall.SIGTERM)
@@ -97,7 +98,7 @@ func (f folder) start(command ...string) *invocation {
 	return i
 }
 
-func (i *invocation) output() string { return string(must(os.ReadFile(i.outputFile))(i.t)) }
+func (i *invocation) output() string { return string(testenv.Must(os.ReadFile(i.outputFile))(i.t)) }
 
 func (i *invocation) running() bool {
 	select {
@@ -124,7 +125,7 @@ func (i *invocation) observe() {
 // await fails the test if the command ends before the condition holds.
 func (i *invocation) await(what string, limit time.Duration, holds func() bool) {
 	i.t.Helper()
-	check(i.t, poll.Until(i.t.Context(), limit, func(context.Context) error {
+	testenv.Check(i.t, poll.Until(i.t.Context(), limit, func(context.Context) error {
 		running := i.running()
 		i.observe()
 		switch {
@@ -193,7 +194,7 @@ func (i *invocation) signal(signal syscall.Signal) {
 	if signal == syscall.SIGINT {
 		target = -target
 	}
-	check(i.t, syscall.Kill(target, signal))
+	testenv.Check(i.t, syscall.Kill(target, signal))
 	select {
 	case <-i.ended:
 		i.t.Logf("%v: ended after %v", signal, time.Since(sent).Round(time.Millisecond))
@@ -210,7 +211,7 @@ func alive(p *process.Process) bool {
 
 func (i *invocation) wantNoProcessLeft() {
 	i.t.Helper()
-	check(i.t, poll.Until(i.t.Context(), 5*time.Second, func(context.Context) (left error) {
+	testenv.Check(i.t, poll.Until(i.t.Context(), 5*time.Second, func(context.Context) (left error) {
 		for _, descendant := range i.descendants {
 			if line, _ := descendant.Cmdline(); alive(descendant) {
 				left = errors.Join(left, fmt.Errorf("process %d is left: %s", descendant.Pid, line))
@@ -240,7 +241,7 @@ func (i *invocation) wantNothingLeft(runtime string) {
 // engineHas runs a docker command that lists things, for the runs seen so far.
 func (i *invocation) engineHas(list ...string) (ids []string) {
 	for run := range i.runs {
-		listed := must(exec.Command("docker", append(list, "--quiet", "--filter", "label=breakertest.run="+run)...).Output())(i.t)
+		listed := testenv.Must(exec.Command("docker", append(list, "--quiet", "--filter", "label=breakertest.run="+run)...).Output())(i.t)
 		ids = append(ids, strings.Fields(string(listed))...)
 	}
 	return ids
@@ -249,7 +250,9 @@ func (i *invocation) engineHas(list ...string) (ids []string) {
 // wantReport checks the verdict that a CI server would read.
 func (f folder) wantReport(out string, verdict record.Verdict) {
 	f.t.Helper()
-	read := func(name string) string { return string(must(os.ReadFile(filepath.Join(f.dir, out, name)))(f.t)) }
+	read := func(name string) string {
+		return string(testenv.Must(os.ReadFile(filepath.Join(f.dir, out, name)))(f.t))
+	}
 	if !strings.Contains(read("report.html"), "</html>") {
 		f.t.Error("report.html is cut short")
 	}
@@ -259,20 +262,5 @@ func (f folder) wantReport(out string, verdict record.Verdict) {
 	junit := read("junit.xml")
 	if green := !strings.Contains(junit, "<failure") && !strings.Contains(junit, "<error"); green != (verdict == record.Passed) {
 		f.t.Errorf("junit.xml does not show the verdict %q:\n%s", verdict, junit)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -92,7 +93,7 @@ func TestGatewayThatDiesUnderLoadFailsTheScenarioAtOnce(t *testing.T) {
 	needsRuntime(t, "process")
 	run := endlessFolder(t).withBuilds().startEndless("process")
 	run.awaitLoad("out", 1)
-	check(t, run.awaitChild("java.args").Kill())
+	testenv.Check(t, run.awaitChild("java.args").Kill())
 	run.await("its end", promptly, func() bool { return !run.running() })
 	run.wantExit(1, "the gateway died (signal: killed)")
 	run.wantReport("out", record.Failed)

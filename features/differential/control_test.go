@@ -30,12 +30,12 @@ func TestModelDisagreesWithAGatewayThatDiffersFromItsFiles(t *testing.T) {
 	testenv.Java(t)
 	options := spring.Options{Boot: os.Getenv("BREAKERTEST_BOOT")}
 	path, err := spring.Unpack(options)
-	must(t, err)
-	must(t, spring.Build(t.Context(), options, "gateway"))
+	testenv.Check(t, err)
+	testenv.Check(t, spring.Build(t.Context(), options, "gateway"))
 	reference, err := harness.Load(path)
-	must(t, err)
+	testenv.Check(t, err)
 	shipped, err := os.ReadFile(filepath.Join(reference.Gateway.Config[0], "application.yml"))
-	must(t, err)
+	testenv.Check(t, err)
 
 	dir := t.TempDir()
 	write(t, dir, "application.yml", strings.Replace(string(shipped), "failure-rate-threshold: 40", "failure-rate-threshold: 50", 1))
@@ -48,7 +48,7 @@ func TestModelDisagreesWithAGatewayThatDiffersFromItsFiles(t *testing.T) {
 		Config: write(t, dir, "breakertest.yaml", config), Paths: []string{write(t, dir, "control.feature", controlFeature)},
 		Runtime: os.Getenv("BREAKERTEST_RUNTIME"), Out: filepath.Join(dir, "out"), Output: &output,
 	})
-	must(t, err)
+	testenv.Check(t, err)
 	for _, want := range []string{"the breaker is CLOSED, with 2 failed and 0 slow among 5", "it had gone OPEN"} {
 		if verdict != record.Failed || !strings.Contains(output.String(), want) {
 			t.Fatalf("want a failure with %q, but the run is %s:\n%s", want, verdict, &output)

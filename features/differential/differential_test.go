@@ -56,18 +56,11 @@ func TestModelAgreesWithTheGateway(t *testing.T) {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func write(t *testing.T, dir, name, text string) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
-	must(t, os.MkdirAll(dir, 0o755))
-	must(t, os.WriteFile(path, []byte(text), 0o644))
+	testenv.Check(t, os.MkdirAll(dir, 0o755))
+	testenv.Check(t, os.WriteFile(path, []byte(text), 0o644))
 	return path
 }
 
@@ -75,7 +68,7 @@ func census(t *testing.T, report string) (transitions map[string]int, enders map
 	t.Helper()
 	transitions, enders = map[string]int{}, map[record.Ender]int{}
 	for entry, err := range record.Read(report) {
-		must(t, err)
+		testenv.Check(t, err)
 		switch entry := entry.(type) {
 		case record.Transition:
 			if entry.From != "" {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -75,15 +76,6 @@ func linesOf(scenarios []Scenario) []int {
 		lines = append(lines, scenario.Line)
 	}
 	return lines
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("error = %v, want it to hold %q", err, part)
-		}
-	}
 }
 
 func TestRulesBackgroundsAndOutlinesAreWrittenOut(t *testing.T) {
@@ -158,7 +150,7 @@ func TestTagsSelect(t *testing.T) {
 	}
 	for _, filter := range []string{"@a &&", "not", "(@a", "@a)", "@a @b", "and @a", "()", "@a & @b", "not @a@b", "~@"} {
 		_, err := load(sample, Options{Tags: filter})
-		wantError(t, err, "cannot be read", `like "not @slow"`)
+		testenv.WantError(t, err, "cannot be read", `like "not @slow"`)
 	}
 }
 
@@ -173,10 +165,10 @@ func TestSelectingNothingIsRefused(t *testing.T) {
 		"no features were named":                              {Paths: []string{}},
 	} {
 		_, err := load(sample, options)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 	_, err := Load(Options{Paths: []string{t.TempDir()}})
-	wantError(t, err, "holds no .feature file")
+	testenv.WantError(t, err, "holds no .feature file")
 }
 
 func TestWhatWouldRunLessThanWrittenIsRefused(t *testing.T) {
@@ -227,7 +219,7 @@ func TestWhatWouldRunLessThanWrittenIsRefused(t *testing.T) {
 		{outline + "And <x><x>\nExamples:\n| x |\n|" + strings.Repeat("a", 40_000) + "|\n", 7, "longer than 60000 bytes"},
 	} {
 		_, err := load(test.text, Options{Defined: func(text string) bool { return text == "the load stops" }})
-		wantError(t, err, fmt.Sprintf("f/a.feature:%d: ", test.line), test.want)
+		testenv.WantError(t, err, fmt.Sprintf("f/a.feature:%d: ", test.line), test.want)
 	}
 }
 
@@ -257,11 +249,11 @@ func TestProseAndMarkupAreLeftAlone(t *testing.T) {
 
 func TestSizeLimits(t *testing.T) {
 	_, err := load(strings.Repeat("#\n", MaxFileLines), Options{})
-	wantError(t, err, "at most 1 MiB and 10000 lines")
+	testenv.WantError(t, err, "at most 1 MiB and 10000 lines")
 	_, err = load(strings.Repeat("#", MaxFileBytes+1), Options{})
-	wantError(t, err, "at most 1 MiB")
+	testenv.WantError(t, err, "at most 1 MiB")
 	_, err = load("Feature: f\nScenario: s\nGiven "+strings.Repeat("a", 50_000)+"\nExamples:\n"+strings.Repeat("|x|\n", 400), Options{})
-	wantError(t, err, "larger than 16 MiB")
+	testenv.WantError(t, err, "larger than 16 MiB")
 }
 
 func TestLinkedFoldersAreFollowedOnce(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -60,7 +61,7 @@ func TestAGroupIsSplitOnlyWhenThatPays(t *testing.T) {
 		}
 	}
 	_, err := Split(items, Shard{1, 7}, initial, nil)
-	wantError(t, err, "use at most 6")
+	testenv.WantError(t, err, "use at most 6")
 }
 
 func TestParseShard(t *testing.T) {
@@ -69,7 +70,7 @@ func TestParseShard(t *testing.T) {
 	}
 	for _, text := range []string{"0/3", "4/3", "2", "a/b", "1/2/3", "-1/-1"} {
 		_, err := ParseShard(text)
-		wantError(t, err, "the first of three is 1/3")
+		testenv.WantError(t, err, "the first of three is 1/3")
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package testenv skips tests whose prerequisites are missing, except in CI, where that is a failure.
+// Package testenv holds what the tests share. It skips those whose prerequisites are missing, except in CI,
+// where that is a failure.
 package testenv
 
 import (

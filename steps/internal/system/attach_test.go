@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/breakertest/breakertest/fixtures/stack"
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
@@ -24,9 +25,9 @@ func routedTo(t *testing.T, uri string) string {
 
 // freeURL stays free until the test ends, unless the test listens there.
 func freeURL(t *testing.T) string {
-	runtime := must(stack.Open(t.Context(), stack.Options{Kind: stack.Process}))(t)
-	t.Cleanup(func() { check(t, runtime.Close()) })
-	return "http://" + must(must(runtime.NewStack())(t).Reserve("", 0))(t).String()
+	runtime := testenv.Must(stack.Open(t.Context(), stack.Options{Kind: stack.Process}))(t)
+	t.Cleanup(func() { testenv.Check(t, runtime.Close()) })
+	return "http://" + testenv.Must(testenv.Must(runtime.NewStack())(t).Reserve("", 0))(t).String()
 }
 
 func attach(t *testing.T, text string, files ...string) *system.Launcher {
@@ -43,11 +44,11 @@ func TestMockTakesTheUpstreamsPortBehindARunningGateway(t *testing.T) {
 		t.Errorf("got status %d, owned %v and upstreams %v", status, s.Owned, s.Upstreams)
 	}
 	_, err := l.Start(t.Context(), system.Setup{})
-	wantError(t, err, "one scenario at a time")
+	testenv.WantError(t, err, "one scenario at a time")
 	_, err = l.Start(t.Context(), system.Setup{Apps: map[string]system.AppSetup{system.Gateway: {Profiles: []string{"quick"}}}})
-	wantError(t, err, "given by url", "gateway.jar")
+	testenv.WantError(t, err, "given by url", "gateway.jar")
 
-	check(t, s.Close())
+	testenv.Check(t, s.Close())
 	start(t, l, system.Setup{})
 }
 
@@ -61,10 +62,10 @@ func TestRunningGatewayIsRefusedWhereNoMockCanStandIn(t *testing.T) {
 	} {
 		text := fmt.Sprintf("gateway: {url: %q, actuator: {url: %[1]q}}\nmocks: {orders: {addresses: [%q]}}", routedTo(t, uri), uri)
 		_, err := attach(t, text).Start(t.Context(), system.Setup{})
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 	_, err := attach(t, fmt.Sprintf("gateway: {url: %q}", freeURL(t))).Start(t.Context(), system.Setup{})
-	wantError(t, err, "no gateway answers", "gateway.url")
+	testenv.WantError(t, err, "no gateway answers", "gateway.url")
 }
 
 func TestHTTPSGatewayNeedsItsAuthorityButNoActuator(t *testing.T) {
@@ -76,7 +77,7 @@ func TestHTTPSGatewayNeedsItsAuthorityButNoActuator(t *testing.T) {
 	server.StartTLS()
 	defer server.Close()
 	_, err := attach(t, fmt.Sprintf("gateway: {url: %q}", server.URL)).Start(t.Context(), system.Setup{})
-	wantError(t, err, "gateway.ca")
+	testenv.WantError(t, err, "gateway.ca")
 
 	authority := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
 	s := start(t, attach(t, fmt.Sprintf("gateway: {url: %q, ca: ca.pem}", server.URL), "ca.pem", string(authority)), system.Setup{})

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
@@ -30,15 +31,15 @@ func fakeGateway(t *testing.T, act, moreYAML string) *system.Launcher {
 	home := t.TempDir()
 	t.Setenv("JAVA_HOME", home)
 	t.Setenv("BREAKERTEST_CACHE", home)
-	check(t, os.Mkdir(filepath.Join(home, "bin"), 0o755))
-	check(t, os.Symlink(must(os.Executable())(t), filepath.Join(home, "bin", "java")))
+	testenv.Check(t, os.Mkdir(filepath.Join(home, "bin"), 0o755))
+	testenv.Check(t, os.Symlink(testenv.Must(os.Executable())(t), filepath.Join(home, "bin", "java")))
 
 	var jar bytes.Buffer
 	archive := zip.NewWriter(&jar)
 	for _, library := range []string{"spring-boot-3.5.1", "spring-boot-actuator-autoconfigure-3.5.1", "spring-cloud-gateway-server-4.3.0", "spring-webflux-6.2.0"} {
-		must(archive.Create("BOOT-INF/lib/" + library + ".jar"))(t)
+		testenv.Must(archive.Create("BOOT-INF/lib/" + library + ".jar"))(t)
 	}
-	check(t, archive.Close())
+	testenv.Check(t, archive.Close())
 
 	file := load(t, fmt.Sprintf(`
 gateway: {jar: gateway.jar, config: application.yml, env: {ACT: %q, PID_FILE: %q}}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
@@ -33,42 +34,42 @@ func TestResetUndoesWhatAScenarioDid(t *testing.T) {
 services:
   store: {command: [%q], env: {LISTEN: "{host}:{port}"}, properties: {store.url: "{url}"}}
   docs: {real: true}
-`, must(os.Executable())(t))), system.Setup{Instances: map[string]int{"orders": 2}})
+`, testenv.Must(os.Executable())(t))), system.Setup{Instances: map[string]int{"orders": 2}})
 	if s.Upstreams["orders"] != "orders" || len(s.Mocks["orders"]) != 2 || s.Versions["Spring Boot"] != "3.5.1" {
 		t.Errorf("got upstreams %v, mocks %v and versions %v", s.Upstreams, s.Mocks, s.Versions)
 	}
 	store, orders := property(t, s, "store.url"), property(t, s, "spring.cloud.gateway.server.webflux.routes[0].uri")
-	check(t, s.StopService(t.Context(), "store"))
-	check(t, s.Mocks["orders"][0].Down(t.Context()))
+	testenv.Check(t, s.StopService(t.Context(), "store"))
+	testenv.Check(t, s.Mocks["orders"][0].Down(t.Context()))
 	if status, _ := fetch(t, store); status != 0 {
 		t.Errorf("the stopped service answered %d", status)
 	}
 
-	check(t, s.Reset(t.Context()))
+	testenv.Check(t, s.Reset(t.Context()))
 	if status, body := fetch(t, store); status != http.StatusNotFound {
 		t.Errorf("the service gave %d %s", status, body)
 	}
 	if _, body := fetch(t, orders+"/self"); body != orders {
 		t.Errorf("the mock at %s gave %q as its fixed answer", orders, body)
 	}
-	wantError(t, s.StopService(t.Context(), "docs"), `"docs" is real`)
-	wantError(t, s.StartService(t.Context(), "stor"), `no service "stor"`, "docs, store")
+	testenv.WantError(t, s.StopService(t.Context(), "docs"), `"docs" is real`)
+	testenv.WantError(t, s.StartService(t.Context(), "stor"), `no service "stor"`, "docs, store")
 	_, err := s.Listed(t.Context(), "orders")
-	wantError(t, err, "Eureka is not running")
+	testenv.WantError(t, err, "Eureka is not running")
 }
 
 func TestDeathIsReportedWithTheLastWords(t *testing.T) {
 	s := start(t, fakeGateway(t, "", ""), system.Setup{})
 	gateway := s.Apps[system.Gateway]
-	check(t, gateway.Died())
+	testenv.Check(t, gateway.Died())
 	fetch(t, gateway.URL+"/exit")
-	check(t, poll.Until(t.Context(), time.Minute, func(context.Context) error {
+	testenv.Check(t, poll.Until(t.Context(), time.Minute, func(context.Context) error {
 		if gateway.Died() == nil {
 			return errors.New("it lives")
 		}
 		return nil
 	}))
-	wantError(t, s.Reset(t.Context()), "the gateway died (exit status 3)", "out of memory")
+	testenv.WantError(t, s.Reset(t.Context()), "the gateway died (exit status 3)", "out of memory")
 }
 
 func TestFailedStartNamesItsCauseAndLeavesNothing(t *testing.T) {
@@ -80,7 +81,7 @@ func TestFailedStartNamesItsCauseAndLeavesNothing(t *testing.T) {
 	} {
 		t.Run(act, func(t *testing.T) {
 			_, err := fakeGateway(t, act, "").Start(t.Context(), system.Setup{})
-			wantError(t, err, want)
+			testenv.WantError(t, err, want)
 			wantJVMGone(t)
 		})
 	}
@@ -89,7 +90,7 @@ func TestFailedStartNamesItsCauseAndLeavesNothing(t *testing.T) {
 func TestServiceThatEndsAtOnceIsQuoted(t *testing.T) {
 	l := fakeGateway(t, "", `services: {store: {command: [sh, -c, "echo bad flag; exit 1", "{port}"]}}`)
 	_, err := l.Start(t.Context(), system.Setup{})
-	wantError(t, err, `the service "store" did not start: it ended with exit status 1`, "bad flag")
+	testenv.WantError(t, err, `the service "store" did not start: it ended with exit status 1`, "bad flag")
 }
 
 func TestCancelledStartLeavesNothing(t *testing.T) {
@@ -109,7 +110,7 @@ func TestCancelledStartLeavesNothing(t *testing.T) {
 
 func TestMissingJarSaysHowToBuildIt(t *testing.T) {
 	_, err := system.NewLauncher(t.Context(), system.Options{File: load(t, "gateway: {jar: target/gateway.jar}")})
-	wantError(t, err, "target/gateway.jar", "mvn package")
+	testenv.WantError(t, err, "target/gateway.jar", "mvn package")
 }
 
 func TestResolveRefusesWhatCannotBeStarted(t *testing.T) {
@@ -124,7 +125,7 @@ func TestResolveRefusesWhatCannotBeStarted(t *testing.T) {
 		"as apps.eureka":                                     {Registered: []string{"users"}},
 	} {
 		_, err := system.Resolve(file, setup)
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 }
 

@@ -6,11 +6,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
@@ -32,22 +32,22 @@ func load(t *testing.T, text string, namesAndContents ...string) *harness.File {
 	dir := t.TempDir()
 	files := append(namesAndContents, harness.DefaultPath, text)
 	for i := 0; i < len(files); i += 2 {
-		check(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o644))
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o644))
 	}
-	return must(harness.Load(filepath.Join(dir, harness.DefaultPath)))(t)
+	return testenv.Must(harness.Load(filepath.Join(dir, harness.DefaultPath)))(t)
 }
 
 func launcher(t *testing.T, options system.Options) *system.Launcher {
 	t.Helper()
-	l := must(system.NewLauncher(t.Context(), options))(t)
-	t.Cleanup(func() { check(t, l.Close()) })
+	l := testenv.Must(system.NewLauncher(t.Context(), options))(t)
+	t.Cleanup(func() { testenv.Check(t, l.Close()) })
 	return l
 }
 
 func start(t *testing.T, l *system.Launcher, setup system.Setup) *system.System {
 	t.Helper()
-	s := must(l.Start(t.Context(), setup))(t)
-	t.Cleanup(func() { check(t, s.Close()) })
+	s := testenv.Must(l.Start(t.Context(), setup))(t)
+	t.Cleanup(func() { testenv.Check(t, s.Close()) })
 	return s
 }
 
@@ -61,29 +61,5 @@ func fetch(t *testing.T, url string) (status int, body string) {
 		return 0, err.Error()
 	}
 	defer response.Body.Close()
-	return response.StatusCode, string(must(io.ReadAll(response.Body))(t))
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got %v, want an error with %q", err, part)
-		}
-	}
+	return response.StatusCode, string(testenv.Must(io.ReadAll(response.Body))(t))
 }

@@ -22,7 +22,7 @@ func reference(t *testing.T, runtime string, adjust func(*harness.File)) *system
 	if runtime == "container" {
 		testenv.Engine(t)
 	}
-	file := must(harness.Load(must(spring.Unpack(spring.Options{}))(t)))(t)
+	file := testenv.Must(harness.Load(testenv.Must(spring.Unpack(spring.Options{}))(t)))(t)
 	if adjust != nil {
 		adjust(file)
 	}
@@ -48,28 +48,28 @@ func TestResetRestoresWhatTheGatewayFindsThroughEureka(t *testing.T) {
 			}
 		}
 		for i, instance := range s.Mocks["ai-service"] {
-			if hits := must(instance.Drain(t.Context(), time.Now()))(t); len(hits) != 1 {
+			if hits := testenv.Must(instance.Drain(t.Context(), time.Now()))(t); len(hits) != 1 {
 				t.Errorf("instance %d received %d requests", i+1, len(hits))
 			}
 		}
 	}
 	bothInstancesServe()
 
-	check(t, s.Mocks["ai-service"][0].Deregister(t.Context()))
-	check(t, s.Mocks["ai-service"][1].Crash(t.Context()))
-	check(t, poll.Until(t.Context(), time.Minute, func(ctx context.Context) error {
+	testenv.Check(t, s.Mocks["ai-service"][0].Deregister(t.Context()))
+	testenv.Check(t, s.Mocks["ai-service"][1].Crash(t.Context()))
+	testenv.Check(t, poll.Until(t.Context(), time.Minute, func(ctx context.Context) error {
 		listed, err := s.Listed(ctx, "ai-service")
 		if listed != 0 {
 			return fmt.Errorf("Eureka lists %d", listed)
 		}
 		return err
 	}))
-	check(t, s.Reset(t.Context()))
+	testenv.Check(t, s.Reset(t.Context()))
 	bothInstancesServe()
 
 	_, err := s.Listed(t.Context(), "al-service")
-	wantError(t, err, `no mock "al-service"`, "ai-service")
-	wantError(t, s.Register(t.Context(), "user-service", 0), "not found through Eureka")
+	testenv.WantError(t, err, `no mock "al-service"`, "ai-service")
+	testenv.WantError(t, s.Register(t.Context(), "user-service", 0), "not found through Eureka")
 }
 
 func TestGatewayThatDiesAtStartGivesSpringsReasonAndNoSecret(t *testing.T) {
@@ -77,7 +77,7 @@ func TestGatewayThatDiesAtStartGivesSpringsReasonAndNoSecret(t *testing.T) {
 	_, err := l.Start(t.Context(), system.Setup{Apps: map[string]system.AppSetup{system.Gateway: {
 		Overlays: []string{"spring.main.banner-mode: hunter2"},
 	}}})
-	wantError(t, err, "the gateway did not start", "spring.main.banner-mode", "***")
+	testenv.WantError(t, err, "the gateway did not start", "spring.main.banner-mode", "***")
 	if strings.Contains(fmt.Sprint(err), "hunter2") {
 		t.Errorf("the secret is shown: %v", err)
 	}
