@@ -2,6 +2,7 @@ package judge
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/breakertest/breakertest/reports/record"
@@ -45,6 +46,28 @@ func ended(r record.Request) time.Duration { return r.Due + r.Latency }
 func (f Finding) UnlessStarved(stalls Stalls, began, limit time.Duration) Finding {
 	if stalled := stalls.Within(began, began+limit); f.Verdict == record.Failed && stalled > limit/2 {
 		return f.Undecided(fmt.Sprintf("The machine was starved of CPU for %s of the %s; free it, or allow longer.", Brief(stalled), limit))
+	}
+	return f
+}
+
+// material is the smallest margin that a scenario can be expected to leave.
+const material = 250 * time.Millisecond
+
+// UnlessDisturbed withdraws a failure that the machine may have caused between two moments, by
+// moving a call across a timeout, an open wait or another call. Unprovoked is how many calls timed
+// out although their mock answered in good time.
+func (f Finding) UnlessDisturbed(stalls Stalls, from, to time.Duration, unprovoked int) Finding {
+	const remedy = " Free the machine and run again."
+	// A busy machine stalls often and briefly. Only a standstill counts without further evidence.
+	standstills := slices.DeleteFunc(slices.Clone(stalls), func(stall record.Stall) bool { return !stall.Own || stall.Length < material })
+	switch starved, still := stalls.Within(from, to), standstills.Within(from, to); {
+	case f.Verdict != record.Failed:
+	case unprovoked > 0 && starved >= material:
+		return f.Undecided(fmt.Sprintf("The machine was starved of CPU for %s, and %s timed out although the mock answered in good time.",
+			Brief(starved), Plural(unprovoked, "request")) + remedy)
+	case still >= max(material, (to-from)/20):
+		return f.Undecided(fmt.Sprintf("The machine stood still for %s of the %s since the first request, while timeouts and waits ran on.",
+			Brief(still), Brief(to-from)) + remedy)
 	}
 	return f
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -208,17 +209,18 @@ func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func
 	return finding, err
 }
 
-// starvation explains a failure that a starved machine may have caused, if there is one.
-func (s *Session) starvation() string {
-	const material = 250 * time.Millisecond
+// unlessDisturbed withdraws a failure that the machine may have caused since the first traffic.
+func (s *Session) unlessDisturbed(failure judge.Finding) judge.Finding {
+	if len(s.flows) == 0 {
+		return failure
+	}
+	now := s.Now()
+	time.Sleep(stallNotice)
+	stalls := s.Stalls()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	stalled := s.Stalls().Within(s.began, s.Now())
-	if s.unprovoked == 0 || stalled < material {
-		return ""
-	}
-	return fmt.Sprintf("The machine was starved of CPU for %s, and %s timed out although the mock answered in good time. Free the machine and run again.",
-		judge.Brief(stalled), judge.Plural(s.unprovoked, "request"))
+	first := slices.MinFunc(s.flows, func(a, b *flow) int { return cmp.Compare(a.At, b.At) })
+	return failure.UnlessDisturbed(stalls, first.At, now, s.unprovoked)
 }
 
 // until yields the values of a sequence up to its first error, which it stores.

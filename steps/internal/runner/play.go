@@ -129,10 +129,7 @@ func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Fin
 	if finding.Verdict != record.Failed {
 		return finding
 	}
-	if starved := s.starvation(); starved != "" {
-		return finding.Undecided(starved)
-	}
-	if s.scenario.HasTag("@generated") {
+	if finding = s.unlessDisturbed(finding); finding.Verdict == record.Failed && s.scenario.HasTag("@generated") {
 		finding = finding.Because("This scenario was generated from the config, so the running gateway differs from its config file.")
 	}
 	return finding

@@ -1,0 +1,34 @@
+package judge
+
+import (
+	"testing"
+	"time"
+
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+func TestOnlyADisturbanceThatCouldDecideWithdrawsAFailure(t *testing.T) {
+	const ms = time.Millisecond
+	standstill := Stalls{{At: 1200 * ms, Length: 400 * ms, Own: true}}
+	var busy Stalls
+	for at := time.Second; at < 3*time.Second; at += 50 * ms {
+		busy = append(busy, record.Stall{At: at, Length: 40 * ms, Own: true})
+	}
+	for name, c := range map[string]struct {
+		stalls     Stalls
+		from, to   time.Duration
+		unprovoked int
+		want       record.Verdict
+	}{
+		"a standstill":                       {standstill, time.Second, 3 * time.Second, 0, record.Inconclusive},
+		"a standstill before the traffic":    {standstill, 1500 * ms, 3 * time.Second, 0, record.Failed},
+		"a standstill in a long scenario":    {standstill, time.Second, time.Minute, 0, record.Failed},
+		"a busy machine":                     {busy, time.Second, 3 * time.Second, 0, record.Failed},
+		"a busy machine and a stray timeout": {busy, time.Second, 3 * time.Second, 1, record.Inconclusive},
+		"a stray timeout on an idle machine": {nil, time.Second, 3 * time.Second, 1, record.Failed},
+	} {
+		if got := That(false, "", "").UnlessDisturbed(c.stalls, c.from, c.to, c.unprovoked); got.Verdict != c.want {
+			t.Errorf("%s: %+v, want %s", name, got, c.want)
+		}
+	}
+}
