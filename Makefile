@@ -1,7 +1,8 @@
-# Scenarios assert on time, so packages run one at a time and no result is cached.
-GO_TEST = go test -p 1 -count=1 -timeout 40m $(TESTFLAGS)
+# No result is cached, since Go cannot see a change in Java or in an engine.
+GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
+SEED ?= 1
 
-.PHONY: build demo test test-slow lint docs bench soak dist jre-image
+.PHONY: build demo test test-slow lint docs soak dist jre-image differential mutate bench
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -9,12 +10,14 @@ build:
 demo: build
 	bin/breakertest demo
 
+# The features assert on time, so they get the machine to themselves.
 test:
-	$(GO_TEST) ./...
+	$(GO_TEST) $(filter-out %/features,$(shell go list ./...))
+	$(GO_TEST) ./features
 
 # The packages that have end-to-end tests, some of which need an engine or Redis.
 test-slow:
-	BREAKERTEST_SLOW=1 $(GO_TEST) $(sort $(dir $(shell grep -rl --include='*_test.go' testenv.Slow .)))
+	BREAKERTEST_SLOW=1 $(GO_TEST) -p 1 $(sort $(dir $(shell grep -rl --include='*_test.go' testenv.Slow .)))
 
 lint:
 	go vet ./...
@@ -34,10 +37,6 @@ dist:
 jre-image:
 	fixtures/stack/jre-image.sh
 
-SEED ?= 1
-
-.PHONY: differential mutate
-
 # Checks the breaker model against the real gateway on random histories.
 differential:
 	BREAKERTEST_SLOW=1 $(GO_TEST) -v ./features/differential -histories 200 -seed $(SEED) -out $(CURDIR)/out/differential
@@ -49,4 +48,4 @@ mutate:
 # Needs Linux, two cores and nginx; wrk, k6 and vegeta join in when they are on PATH.
 bench: build
 	go run ./bench $(BENCH)
-	go test -run '^$$' -bench Throughput -cpu 1 -count 3 ./fixtures/mock
+	go test -run '^$$' -bench Throughput -cpu 1 -benchtime 20x -count 3 ./fixtures/mock

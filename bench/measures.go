@@ -55,12 +55,14 @@ func (r *rig) flatOut(ctx context.Context) error {
 func (r *rig) holdRate(ctx context.Context) error {
 	const rate, duration = 20_000, 10 * time.Second
 	fmt.Printf("\nRequests a second, when asked for %d for %s\n", rate, duration)
-	result, err := r.runOursOnNginx(ctx, fmt.Sprintf("I send %d requests per second for %s", rate, duration))
-	if err != nil {
-		return err
+	for range r.rounds {
+		result, err := r.runOursOnNginx(ctx, fmt.Sprintf("I send %d requests per second for %s", rate, duration))
+		if err != nil {
+			return err
+		}
+		fmt.Printf("  %-12s %.0f: %d of %d sent, %s of CPU, greatest lag %s, %s\n", "breakertest", result.perSecond(), result.Sent, result.Asked,
+			result.cpu.Round(time.Millisecond), result.MaxLag.Round(time.Millisecond), result.verdict)
 	}
-	fmt.Printf("  %-12s %.0f: %d of %d sent, %s of CPU, greatest lag %s, %s\n", "breakertest", result.perSecond(), result.Sent, result.Asked,
-		result.cpu.Round(time.Millisecond), result.MaxLag.Round(time.Millisecond), result.verdict)
 	for _, peer := range installed() {
 		if !peer.hasRate {
 			continue

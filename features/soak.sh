@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 round() {
   local status=0
-  bin/breakertest run --reference --tags 'not @slow' --shuffle --out "out/soak/$1" "${@:2}" >"out/soak/$1.log" 2>&1 || status=$?
+  bin/breakertest run --reference --tags 'not @slow' --shuffle --parallel 2 --out "out/soak/$1" "${@:2}" >"out/soak/$1.log" 2>&1 || status=$?
   echo "$1: $(grep -E '[0-9]+ (passed|failed|inconclusive)' "out/soak/$1.log" | tail -n 1)"
   return $status
 }

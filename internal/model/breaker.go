@@ -82,16 +82,6 @@ func (b *Breaker) TimeOut(outcome Outcome, limit time.Duration) {
 	b.Complete(outcome, limit)
 }
 
-// Call makes a whole call with no other beside it, and reports whether it was admitted.
-func (b *Breaker) Call(outcome Outcome, takes time.Duration) bool {
-	if !b.Admit() {
-		return false
-	}
-	b.Advance(takes)
-	b.Complete(outcome, takes)
-	return true
-}
-
 // Read returns what the actuator would show now.
 func (b *Breaker) Read() Reading { return b.read(b.second()) }
 

@@ -31,15 +31,15 @@ func play(b *Breaker, calls string) string {
 			states.WriteByte(' ')
 			continue
 		case 'S':
-			admitted = b.Call(Success, 0)
+			admitted = b.call(Success, 0)
 		case 'F':
-			admitted = b.Call(Failure, 0)
+			admitted = b.call(Failure, 0)
 		case 'I':
-			admitted = b.Call(Ignored, 0)
+			admitted = b.call(Ignored, 0)
 		case 'L':
-			admitted = b.Call(Success, 5001*time.Millisecond)
+			admitted = b.call(Success, 5001*time.Millisecond)
 		case 'E':
-			admitted = b.Call(Success, 5*time.Second)
+			admitted = b.call(Success, 5*time.Second)
 		case 'T':
 			if admitted = b.Admit(); admitted {
 				b.TimeOut(Failure, 5*time.Second)
@@ -150,4 +150,14 @@ func TestCloneGoesItsOwnWay(t *testing.T) {
 	if got := b.Read(); got.Failed != 0 || got.Calls != 5 || clone.Read().Failed != 0 {
 		t.Errorf("after five successes the original reads %+v and the clone %+v", got, clone.Read())
 	}
+}
+
+// call makes a whole call with no other beside it, and reports whether it was admitted.
+func (b *Breaker) call(outcome Outcome, takes time.Duration) bool {
+	if !b.Admit() {
+		return false
+	}
+	b.Advance(takes)
+	b.Complete(outcome, takes)
+	return true
 }
