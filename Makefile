@@ -12,7 +12,7 @@ demo: build
 
 # The features assert on time, so they get the machine to themselves.
 test:
-	$(GO_TEST) $(filter-out %/features,$(shell go list ./...))
+	$(GO_TEST) $$(go list ./... | grep -v '/features$$')
 	$(GO_TEST) ./features
 
 # The packages that have end-to-end tests, some of which need an engine or Redis.
