@@ -50,8 +50,10 @@ func New(baseURL string, options Options) *Client {
 		base:   strings.TrimRight(baseURL, "/"),
 		header: options.Header,
 		http: &http.Client{
-			Timeout:   options.Timeout,
-			Transport: &http.Transport{TLSClientConfig: options.TLS, MaxIdleConnsPerHost: 4, IdleConnTimeout: 10 * time.Second},
+			Timeout: options.Timeout,
+			// Calls follow each other closely, and Reactor Netty can then stop reading a connection
+			// for good (https://github.com/reactor/reactor-netty/issues/4361).
+			Transport: &http.Transport{TLSClientConfig: options.TLS, DisableKeepAlives: true},
 			// A redirect is a login page, possibly on another host.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},

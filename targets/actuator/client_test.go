@@ -134,3 +134,19 @@ func TestEventsAreReadAgainWhenTheBufferChangedUnderTheRead(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEachCallHasAConnectionOfItsOwn(t *testing.T) {
+	callers := make(chan string, 2)
+	client := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		callers <- r.RemoteAddr
+		fmt.Fprint(w, `{"circuitBreakers":{}}`)
+	}, Options{})
+	for range cap(callers) {
+		if _, err := client.Breakers(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if first, second := <-callers, <-callers; first == second {
+		t.Errorf("both calls came from %s", first)
+	}
+}
