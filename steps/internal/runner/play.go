@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"syscall"
 
 	"github.com/cucumber/godog"
 
@@ -146,6 +147,9 @@ func (s *Session) trouble(ctx context.Context, err error) judge.Finding {
 	s.troubled = true
 	if errors.Is(err, context.Canceled) {
 		return judge.Finding{}.Undecided("The run was interrupted.")
+	}
+	if errors.Is(err, syscall.EMFILE) {
+		return judge.Finding{}.Undecided(fmt.Sprintf("The harness ran out of files (%v). Each request in flight needs one, so raise the limit with ulimit -n.", err))
 	}
 	if death, ok := errors.AsType[deathError](s.stage.blame(err)); ok {
 		return judge.That(false, "a running "+system.Gateway, "an application that stopped by itself").Because(death.Error())
