@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"iter"
+	"net/url"
 	"strings"
 
 	"github.com/breakertest/breakertest/reports/record"
@@ -20,11 +21,13 @@ func Received(hits Hits, bound Bound) Finding {
 	return That(bound.Holds(float64(count)), "requests received: "+bound.String(), Plural(count, "request"))
 }
 
-// ReceivedRequest judges whether every hit had a method and path. A path with no query matches any query.
+// ReceivedRequest judges whether every hit had a method and path. A path with no query matches any
+// query, and may be written without its percent escapes.
 func ReceivedRequest(hits Hits, method, path string) Finding {
 	return everyHit(hits, method+" "+path, func(hit record.Hit) (bool, string) {
 		bare, _, _ := strings.Cut(hit.Path, "?")
-		return hit.Method == method && (hit.Path == path || bare == path), hit.Method + " " + hit.Path
+		plain, _ := url.PathUnescape(bare)
+		return hit.Method == method && (hit.Path == path || bare == path || plain == path), hit.Method + " " + hit.Path
 	})
 }
 

@@ -46,6 +46,7 @@ Feature: Every assertion can fail
       | max latency is above 20s                                                       |
       | p99 latency of responses with status 404 is below 1s                           |
       | "ai-service" received 7 requests                                               |
+      | "ai-service" on "/api/ai/chat/**" received 0 requests                          |
       | "ai-service" received at most 4 requests                                       |
       | "ai-service" received "POST /api/ai/chat"                                      |
       | "ai-service" received header "X-Tenant" with value "red"                       |

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
 	"github.com/breakertest/breakertest/reports/record"
@@ -180,21 +181,10 @@ func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func
 	if err != nil {
 		return judge.Finding{}, err
 	}
-	prefix, wild := strings.CutSuffix(subject.Path, "**")
-	wanted := func(hit record.Hit) bool {
-		path, _, _ := strings.Cut(hit.Path, "?")
-		return (hit.Traffic == f.ID || hit.Traffic == 0 && hit.At >= f.At) &&
-			(subject.Path == "" || path == subject.Path || wild && strings.HasPrefix(path, prefix))
-	}
 	finding := assertion(func(yield func(record.Hit) bool) {
-		for batch := range until(&err, s.run.record.Hits(s.scenario.id)) {
-			if batch.Service != subject.Mock || subject.Instance != 0 && subject.Instance != batch.Instance {
-				continue
-			}
-			for _, hit := range batch.Items {
-				if wanted(hit) && !yield(hit) {
-					return
-				}
+		for hit := range s.hits(&err, subject) {
+			if (hit.Traffic == f.ID || hit.Traffic == 0 && hit.At >= f.At) && !yield(hit) {
+				return
 			}
 		}
 	})
@@ -207,6 +197,23 @@ func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func
 		finding = finding.Because("The client saw " + f.summary.String() + ".")
 	}
 	return finding, err
+}
+
+// hits yields what a subject has received in this scenario, and stores any error in reading it.
+func (s *Session) hits(err *error, subject Subject) judge.Hits {
+	paths := mock.Script{Path: s.run.record.Masked(subject.Path)}
+	return func(yield func(record.Hit) bool) {
+		for batch := range until(err, s.run.record.Hits(s.scenario.id)) {
+			if batch.Service != subject.Mock || subject.Instance != 0 && subject.Instance != batch.Instance {
+				continue
+			}
+			for _, hit := range batch.Items {
+				if paths.Covers(hit.Path) && !yield(hit) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // unlessDisturbed withdraws a failure that the machine may have caused since the first traffic.
