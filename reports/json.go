@@ -40,6 +40,7 @@ type jsonScenario struct {
 	Tags     []string      `json:"tags,omitempty"`
 	Verdict  string        `json:"verdict"`
 	Problem  string        `json:"problem,omitempty"`
+	Warnings []string      `json:"warnings,omitempty"`
 	Rerun    string        `json:"rerun"`
 	Duration millis        `json:"durationMs"`
 	Steps    []jsonStep    `json:"steps"`
@@ -116,7 +117,7 @@ func writeJSON(w io.Writer, s *story.Story) error {
 func newJSONScenario(s *story.Scenario) jsonScenario {
 	scenario := jsonScenario{
 		Feature: s.Feature, Name: s.Name, File: s.File, Line: s.Line, Tags: s.Tags, Verdict: story.Name(s.Verdict),
-		Problem: s.Problem, Rerun: s.Rerun, Duration: millis(s.Length()), Latency: newJSONLatency(s.Latency),
+		Problem: s.Problem, Warnings: s.Warnings, Rerun: s.Rerun, Duration: millis(s.Length()), Latency: newJSONLatency(s.Latency),
 	}
 	for _, step := range s.Steps {
 		scenario.Steps = append(scenario.Steps, jsonStep{

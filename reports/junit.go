@@ -111,6 +111,9 @@ func newJUnitCase(s *story.Scenario) junitCase {
 	for _, step := range s.Steps {
 		c.Steps += fmt.Sprintf("%-12s %s\n", step.Verdict, words.Line(step.Keyword+" "+step.Text))
 	}
+	for _, warning := range s.Warnings {
+		c.Steps += fmt.Sprintf("%-12s %s\n", "warning", words.Line(warning))
+	}
 	if s.Verdict == record.Passed {
 		return c
 	}

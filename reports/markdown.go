@@ -25,6 +25,9 @@ func writeMarkdown(w io.Writer, s *story.Story) error {
 	for _, problem := range s.Problems {
 		fmt.Fprintf(&text, "\n> **Incomplete:** %s\n", markdownText(problem))
 	}
+	for _, warning := range s.Warnings() {
+		fmt.Fprintf(&text, "\n> **Warning:** %s\n", markdownText(warning))
+	}
 	if note := s.TrapNote(); note != "" {
 		fmt.Fprintf(&text, "\n%s.\n", markdownText(note))
 	}

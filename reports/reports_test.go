@@ -143,6 +143,22 @@ func TestEveryFormatExplainsAFailure(t *testing.T) {
 	}
 }
 
+func TestEveryFormatShowsAWarningAndStillPasses(t *testing.T) {
+	const warning = "ai.feature:3: no request met this fault"
+	run := newSample(t, "")
+	for range 2 {
+		run.plan("hollow", nil).begin()
+		run.write(record.ScenarioEnd{Scenario: run.id, At: run.now, Verdict: record.Passed, Warnings: []string{warning}})
+	}
+	summary := draw(t, run.end())
+	if text := summary.text(t); summary.Verdict != record.Passed || strings.Count(text, warning) != 1 {
+		t.Errorf("want a pass with the warning once:\n%s", text)
+	}
+	for _, output := range outputs() {
+		wantAll(t, output.name, summary.file(t, output.name), warning)
+	}
+}
+
 func TestFiguresAndTablesUseEveryRequest(t *testing.T) {
 	scenario := gjson.Get(draw(t, newSample(t, "").outage(1000, 400*ms).end()).file(t, "summary.json"), "scenarios.0")
 	for path, want := range map[string]float64{
@@ -232,7 +248,7 @@ func hostileRun(t *testing.T) string {
 		record.Hits{Scenario: 1, Service: hostile, Items: []record.Hit{{Path: hostile}}},
 		record.TrafficEnd{Traffic: 1, Shortfall: hostile},
 		record.StepEnd{Scenario: 1, At: s.now, Verdict: record.Failed, Expected: hostile, Observed: hostile, Cause: hostile},
-		record.ScenarioEnd{Scenario: 1, At: s.now, Verdict: record.Failed, Problem: hostile, Logs: map[string]string{hostile: hostile}},
+		record.ScenarioEnd{Scenario: 1, At: s.now, Verdict: record.Failed, Problem: hostile, Warnings: []string{hostile}, Logs: map[string]string{hostile: hostile}},
 		record.RunEnd{At: s.now, Problem: hostile},
 	)
 	return s.dir

@@ -80,6 +80,9 @@ func (s Summary) WriteText(w io.Writer) error {
 	for _, problem := range s.story.Problems {
 		fmt.Fprintf(&text, "%s %s\n", screen.paint(yellow, "Incomplete:"), words.Line(problem))
 	}
+	for _, warning := range s.story.Warnings() {
+		fmt.Fprintf(&text, "%s %s\n", screen.paint(yellow, "Warning:"), words.Line(warning))
+	}
 	if note := s.story.TrapNote(); note != "" {
 		fmt.Fprintln(&text, note)
 	}

@@ -36,6 +36,7 @@ func (v *Vocabulary) Step(pattern string, run func(ctx context.Context, s *Scena
 	v.sentences = append(v.sentences, runner.Sentence{
 		Pattern: compiled,
 		Bind: func(draft *runner.Draft, step record.Step, groups []string) (runner.Action, error) {
+			draft.OwnSteps = true
 			return func(ctx context.Context, session *runner.Session) (judge.Finding, error) {
 				s := &Scenario{session: session, draft: draft, step: step}
 				err := run(ctx, s, groups)

@@ -21,8 +21,9 @@ import (
 )
 
 type result struct {
-	verdict record.Verdict
-	last    record.StepEnd
+	verdict  record.Verdict
+	last     record.StepEnd
+	warnings []string
 }
 
 // resultsIn reads a record, by scenario name.
@@ -39,7 +40,7 @@ func resultsIn(t *testing.T, out string) map[string]result {
 		case record.StepEnd:
 			results[names[e.Scenario]] = result{last: e}
 		case record.ScenarioEnd:
-			results[names[e.Scenario]] = result{e.Verdict, results[names[e.Scenario]].last}
+			results[names[e.Scenario]] = result{e.Verdict, results[names[e.Scenario]].last, e.Warnings}
 		}
 	}
 	return results
@@ -198,6 +199,9 @@ Scenario: ignores an error
 		"passes": record.Passed, "fails": record.Failed, "undecided": record.Inconclusive,
 		"panics": record.Inconclusive, "ignores an error": record.Failed,
 	})
+	if warnings := results["passes"].warnings; warnings != nil {
+		t.Errorf("a step of one's own counts as no assertion: %q", warnings)
+	}
 	if observed := results["fails"].last.Observed; observed != "2 answers" {
 		t.Errorf("observed %q", observed)
 	}

@@ -2,6 +2,8 @@ package steps
 
 import (
 	"io"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/breakertest/breakertest/internal/testenv"
@@ -23,5 +25,26 @@ func TestEveryAssertionCanFailOnTheRealGateway(t *testing.T) {
 	}
 	if len(results) < 40 {
 		t.Errorf("only %d claims were tried", len(results))
+	}
+}
+
+func TestAPassThatProvesLittleGetsAWarning(t *testing.T) {
+	testenv.Slow(t)
+	testenv.Java(t)
+	options := Options{Reference: true, Runtime: "process", Paths: []string{"testdata/hollow.feature"}, Out: t.TempDir(), Output: io.Discard}
+	results := wantResults(t, options, record.Passed, nil)
+	for name, want := range map[string][]string{
+		"no assertion":           {"hollow.feature:5: this scenario asserts nothing"},
+		"mistyped path":          {`:9: no request met this fault, as "ai-service" received only (5 × GET /api/ai/chat)`},
+		"wrong mock":             {`received none; if that is meant, add the step: Then "user-service" received 0 requests`},
+		"no traffic":             {":20: no request met this fault, as the scenario sends none"},
+		"meant to be missed":     nil,
+		"met on an escaped path": nil,
+		"one is met":             nil,
+		"neither is met":         {":37: no request met", ":38: no request met"},
+	} {
+		if got := results[name]; got.verdict != record.Passed || !slices.EqualFunc(got.warnings, want, strings.Contains) {
+			t.Errorf("%s: %s with warnings %q, want %q", name, got.verdict, got.warnings, want)
+		}
 	}
 }

@@ -56,6 +56,19 @@ func ReceivedBody(hits Hits, text string, kept int) Finding {
 	return f
 }
 
+// Paths describes the hits by their methods and paths.
+func Paths(hits Hits) string {
+	var paths tally
+	for hit := range hits {
+		bare, _, _ := strings.Cut(hit.Path, "?")
+		paths.add(hit.Method + " " + bare)
+	}
+	if text := paths.String(); text != "" {
+		return "only (" + text + ")"
+	}
+	return "none"
+}
+
 func everyHit(hits Hits, expected string, test func(record.Hit) (holds bool, shown string)) Finding {
 	var total, held int64
 	var others tally

@@ -79,6 +79,8 @@ type ScenarioEnd struct {
 	Verdict  Verdict       `json:"verdict"`
 	// Problem explains a verdict that no step explains.
 	Problem string `json:"problem,omitempty"`
+	// Warnings say why a pass may prove less than it seems. Each starts with a file and line.
+	Warnings []string `json:"warnings,omitempty"`
 	// Logs holds, by application, the end of its log for a scenario that did not pass.
 	Logs map[string]string `json:"logs,omitempty"`
 }

@@ -175,6 +175,7 @@ func (m *masker) entry(entry Entry) Entry {
 		return e
 	case ScenarioEnd:
 		m.prose(&e.Problem)
+		e.Warnings = m.learnAndMask(e.Warnings)
 		e.Logs = maps.Clone(e.Logs)
 		for app, log := range e.Logs {
 			m.prose(&log)

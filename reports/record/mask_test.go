@@ -64,7 +64,7 @@ func TestNoEntryKeepsASecret(t *testing.T) {
 		record.Hits{Items: []record.Hit{{Header: headers, Body: both, Path: both}}},
 		record.TrafficEnd{Shortfall: both},
 		record.StepEnd{Expected: both, Observed: both, Cause: both},
-		record.ScenarioEnd{Problem: both, Logs: map[string]string{"gateway": both}},
+		record.ScenarioEnd{Problem: both, Warnings: []string{both}, Logs: map[string]string{"gateway": both}},
 		record.RunEnd{Problem: both},
 	}
 	before := fmt.Sprint(entries)

@@ -119,7 +119,7 @@ func (r *Run) note(entry record.Entry) bool {
 		return r.in(e.Scenario, e.At, func(s *Scenario) { s.Setup = e })
 	case record.ScenarioEnd:
 		return r.in(e.Scenario, e.At, func(s *Scenario) {
-			s.Verdict, s.Problem, s.Logs, s.ended = e.Verdict, e.Problem, e.Logs, true
+			s.Verdict, s.Problem, s.Warnings, s.Logs, s.ended = e.Verdict, e.Problem, e.Warnings, e.Logs, true
 		})
 	case record.StepStart:
 		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *Scenario) {

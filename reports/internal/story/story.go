@@ -41,6 +41,7 @@ type Scenario struct {
 	// Verdict is Skipped for a scenario that never ran.
 	Verdict    record.Verdict
 	Problem    string
+	Warnings   []string
 	Start, End time.Duration
 	Setup      record.ScenarioStart
 	Logs       map[string]string

@@ -142,3 +142,21 @@ func (s *Story) TrapNote() string {
 	}
 	return words.Plural(s.Traps(), "@trap scenario") + " passed: each shows a trap that is present in the config it ran"
 }
+
+// Warnings lists the scenarios' warnings once each, though a Background or an outline repeats them.
+func (s *Story) Warnings() []string {
+	const mostListed = 20
+	var warnings []string
+	seen := map[string]bool{}
+	for _, scenario := range s.Scenarios {
+		for _, warning := range scenario.Warnings {
+			if !seen[warning] {
+				seen[warning], warnings = true, append(warnings, warning)
+			}
+		}
+	}
+	if more := len(warnings) - mostListed; more > 0 {
+		return append(warnings[:mostListed], fmt.Sprintf("%s more, which report.html shows with their scenarios", words.Count(more)))
+	}
+	return warnings
+}

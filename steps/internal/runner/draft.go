@@ -38,6 +38,8 @@ type Draft struct {
 	Sent, Background bool
 	// Heavy marks a scenario whose load would disturb the timings of one that ran beside it.
 	Heavy bool
+	// OwnSteps marks a scenario with a step that is not built in.
+	OwnSteps bool
 	// Metered names the apps whose metrics must be read when the scenario begins.
 	Metered []string
 	// Secrets are values that the record must mask.

@@ -181,6 +181,7 @@ func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func
 	if err != nil {
 		return judge.Finding{}, err
 	}
+	s.proof.asked = append(s.proof.asked, subject)
 	finding := assertion(func(yield func(record.Hit) bool) {
 		for hit := range s.hits(&err, subject) {
 			if (hit.Traffic == f.ID || hit.Traffic == 0 && hit.At >= f.At) && !yield(hit) {

@@ -21,6 +21,18 @@ type Subject struct {
 	Path string
 }
 
+// String is the subject as a step writes it.
+func (s Subject) String() string {
+	text := `"` + s.Mock + `"`
+	if s.Instance != 0 {
+		text = fmt.Sprintf("instance %d of %s", s.Instance, text)
+	}
+	if s.Path != "" {
+		text += ` on "` + s.Path + `"`
+	}
+	return text
+}
+
 // span is a stretch of the run's clock.
 type span struct {
 	instance int
@@ -61,6 +73,9 @@ func (s *Session) Inject(ctx context.Context, subject Subject, fault Fault) erro
 			}
 			s.endRefusal(subject.Mock, instance)
 		}
+	}
+	if !fault.Healthy && !fault.Refuses && !fault.Keeps {
+		s.proof.faults = append(s.proof.faults, plannedFault{subject, s.scenario.Steps[s.step].Line})
 	}
 	s.NoteFault(record.Fault{At: at, Service: subject.Mock, Instance: subject.Instance, Path: subject.Path, Text: fault.Text, Healthy: fault.Healthy})
 	return nil

@@ -50,6 +50,11 @@ func (r *run) play(ctx context.Context, stage *stage, scenario *Scenario) (reusa
 		case r.FailOnTraps && scenario.HasTag("@trap"):
 			last = judge.That(false, "", "").Because("The gateway behaves as this scenario says, which is a trap, and traps are set to fail.")
 			end.Problem = last.Cause
+		default:
+			if end.Warnings, err = s.warnings(); err != nil {
+				last = s.trouble(ctx, err)
+				end.Problem = last.Cause
+			}
 		}
 	}
 
@@ -91,6 +96,7 @@ func (s *Session) perform(ctx context.Context) (last judge.Finding, done int) {
 		done++
 		s.run.write(record.StepStart{Scenario: s.scenario.id, Step: s.step, At: s.Now()})
 		last = s.attempt(ctx, s.scenario.actions[s.step])
+		s.proof.asserted = s.proof.asserted || last.Expected != ""
 		s.run.write(record.StepEnd{
 			Scenario: s.scenario.id, Step: s.step, At: s.Now(),
 			Verdict: last.Verdict, Expected: last.Expected, Observed: last.Observed, Cause: last.Cause,

@@ -38,6 +38,7 @@ type Session struct {
 	longestDelay time.Duration
 	sentUntil    time.Duration
 	limits       []record.Limit
+	proof        proof
 
 	stopObserving func()
 	// mu guards what the observer shares with the steps: the rest of this struct, and the watches.
