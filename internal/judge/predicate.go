@@ -40,6 +40,8 @@ type Predicate struct {
 
 const cutBodyDoubt = "The record keeps only the start of a long body, and the answer may lie in the rest."
 
+const unreadBodyDoubt = cutBodyDoubt + " Nor can a compressed body be searched; leave out any Accept-Encoding header."
+
 // Holds reports whether the claim is certainly true of a request.
 func (p Predicate) Holds(r record.Request) bool { return p.of(r) == yes }
 
@@ -84,7 +86,7 @@ func HasJSON(path string, want *string) Predicate {
 		test: func(r record.Request) truth {
 			text, found := value(r)
 			// A value that runs to the end of a cut body may itself be cut.
-			if cut(r) && (!found || strings.HasSuffix(r.Body, text) || strings.Contains(path, "#")) {
+			if !found && compressed(r) || cut(r) && (!found || strings.HasSuffix(r.Body, text) || strings.Contains(path, "#")) {
 				return unknown
 			}
 			return truthOf(found && (want == nil || text == *want))
@@ -95,7 +97,7 @@ func HasJSON(path string, want *string) Predicate {
 			}
 			return fmt.Sprintf("no %q in %s", path, showBody(r))
 		},
-		doubt: cutBodyDoubt,
+		doubt: unreadBodyDoubt,
 	}
 }
 
@@ -112,13 +114,13 @@ func HasBodyContaining(text string) Predicate {
 	return Predicate{
 		test: func(r record.Request) truth {
 			found := strings.Contains(r.Body, text)
-			if !found && cut(r) {
+			if !found && (cut(r) || compressed(r)) {
 				return unknown
 			}
 			return truthOf(found)
 		},
 		show:  showBody,
-		doubt: cutBodyDoubt,
+		doubt: unreadBodyDoubt,
 	}
 }
 
@@ -221,7 +223,14 @@ func cut(r record.Request) bool { return r.BodySize > int64(len(r.Body)) && len(
 // longBody tells a body that was cut from one that masking made shorter.
 const longBody = 1 << 10
 
+func compressed(r record.Request) bool {
+	return r.BodySize > 0 && hasHeader(r.Header, "Content-Encoding", nil) && !hasHeader(r.Header, "Content-Encoding", new("identity"))
+}
+
 func showBody(r record.Request) string {
+	if compressed(r) {
+		return fmt.Sprintf("status %d with a compressed body", r.Status)
+	}
 	if r.Status == 0 {
 		return Outcome(r)
 	}

@@ -130,6 +130,9 @@ func TestBodyClaims(t *testing.T) {
 	cutAt := func(start, end string) Requests {
 		return these(record.Request{Status: 200, Body: start + strings.Repeat(" ", longBody) + end, BodySize: 1 << 20})
 	}
+	encoded := func(encoding string) Requests {
+		return these(record.Request{Status: 200, Header: "content-encoding: " + encoding + "\n", Body: "\x1f\x8b", BodySize: 2})
+	}
 	for name, c := range map[string]struct {
 		requests Requests
 		claim    Predicate
@@ -142,6 +145,9 @@ func TestBodyClaims(t *testing.T) {
 		"not JSON":           {whole(`<p>{"a":"x"}`), HasJSON("a", new("x")), record.Failed},
 		"early in cut":       {cutAt(`{"a":"x",`, ""), HasJSON("a", new("x")), record.Passed},
 		"cut in the value":   {cutAt(`{"a":`, "12"), HasJSON("a", new("12")), record.Inconclusive},
+		"compressed text":    {encoded("gzip"), HasBodyContaining("x"), record.Inconclusive},
+		"compressed JSON":    {encoded("br"), HasJSON("a", nil), record.Inconclusive},
+		"not compressed":     {encoded("identity"), HasBodyContaining("x"), record.Failed},
 		"perhaps later":      {cutAt("", ""), HasBodyContaining("x"), record.Inconclusive},
 	} {
 		wantVerdict(t, name, Count(c.requests, Every, c.claim, ""), c.want)
