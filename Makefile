@@ -2,7 +2,7 @@
 GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
 SEED ?= 1
 
-.PHONY: build demo test test-slow lint docs soak dist jre-image differential mutate bench
+.PHONY: build demo test test-slow lint api docs soak dist jre-image differential mutate bench
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -22,6 +22,9 @@ test-slow:
 lint:
 	go vet ./...
 	golangci-lint run
+
+api:
+	.ci/api
 
 docs: build
 	bin/breakertest steps --format markdown >docs/steps.md
