@@ -13,7 +13,7 @@ import (
 	"unicode"
 
 	"github.com/breakertest/breakertest/internal/model"
-	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
@@ -22,7 +22,7 @@ type route struct {
 	springconfig.Route
 	mock string
 	// requests differ in their method, the preferred one first. They all carry the same headers.
-	requests []probe.Request
+	requests []routematch.Request
 	carried  http.Header
 	pace     time.Duration
 	// metadataTimeout is where the route's metadata sets a response timeout, whether or not Spring can read it.
@@ -66,7 +66,7 @@ func (r *route) assume(format string, args ...any) {
 
 // readRoute returns, as its error, the reason for skipping the route.
 func readRoute(options Options, source springconfig.Route) (*route, error) {
-	r := &route{Route: source, carried: options.Header, pace: probe.Pace(source)}
+	r := &route{Route: source, carried: options.Header, pace: routematch.Pace(source)}
 	switch {
 	case len(r.Breakers) == 0:
 		return nil, errors.New("it has no CircuitBreaker filter")
@@ -150,13 +150,13 @@ func (r *route) checkNames(*springconfig.Config) error {
 }
 
 func (r *route) findRequests(config *springconfig.Config) error {
-	first, err := probe.DeriveFrom(config, r.ID, probe.Request{Header: r.carried})
+	first, err := routematch.DeriveFrom(config, r.ID, routematch.Request{Header: r.carried})
 	if err != nil {
 		return err
 	}
-	r.requests = []probe.Request{first}
+	r.requests = []routematch.Request{first}
 	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		request, err := probe.DeriveFrom(config, r.ID, probe.Request{Method: method, Header: r.carried})
+		request, err := routematch.DeriveFrom(config, r.ID, routematch.Request{Method: method, Header: r.carried})
 		if err == nil && method != first.Method && maps.EqualFunc(request.Header, first.Header, slices.Equal) {
 			r.requests = append(r.requests, request)
 		}
@@ -203,9 +203,9 @@ func (r *route) checkFallbacks(config *springconfig.Config) error {
 		}
 		request := r.requests[0]
 		request.Path = path
-		id, _ := probe.Match(config, request)
+		id, _ := routematch.Match(config, request)
 		request.Path = "/no/such/path"
-		catchAll, _ := probe.Match(config, request)
+		catchAll, _ := routematch.Match(config, request)
 		other, found := config.Route(id)
 		if !found || id == catchAll || id == r.ID {
 			continue

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/internal/model"
-	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/routematch"
 )
 
 // Limits on one scenario. One that would pass them is skipped.
@@ -22,14 +22,14 @@ const (
 // trial writes a scenario's steps while it plays them in every world.
 type trial struct {
 	*route
-	request probe.Request
+	request routematch.Request
 	worlds  []*world
 	scenario
 	// err is why the scenario cannot be written. Once it is set, nothing more is played.
 	err error
 }
 
-func newTrial(r *route, request probe.Request) *trial {
+func newTrial(r *route, request routematch.Request) *trial {
 	t := &trial{route: r, request: request, scenario: scenario{method: request.Method}}
 	for _, l := range r.everyLuck() {
 		t.worlds = append(t.worlds, newWorld(r, request.Method, l))
@@ -56,7 +56,7 @@ func (r *route) attempt(write func(*trial)) (scenario, error) {
 	return scenario{}, first
 }
 
-func (r *route) attemptWith(request probe.Request, write func(*trial)) (scenario, error) {
+func (r *route) attemptWith(request routematch.Request, write func(*trial)) (scenario, error) {
 	t := newTrial(r, request)
 	write(t)
 	// The first world is the quickest, and its clock starts at zero.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/wiring"
 )
@@ -13,7 +13,7 @@ import (
 // scenario is the route that the first feature tries.
 type scenario struct {
 	Route, Mock string
-	Request     probe.Request
+	Request     routematch.Request
 	Pace        time.Duration
 	Fallback    bool
 }
@@ -24,8 +24,8 @@ func (d *draft) firstScenario() *scenario {
 	slices.SortStableFunc(routes, func(a, b springconfig.Route) int { return cmp.Compare(protection(b), protection(a)) })
 	for _, route := range routes {
 		mock := wiring.AddMock(d.File, route.URI.Value, "")
-		if request, err := probe.Derive(d.config, route.ID); err == nil && mock != "" {
-			return &scenario{Route: route.ID, Mock: mock, Request: request, Pace: probe.Pace(route), Fallback: hasFallback(route)}
+		if request, err := routematch.Derive(d.config, route.ID); err == nil && mock != "" {
+			return &scenario{Route: route.ID, Mock: mock, Request: request, Pace: routematch.Pace(route), Fallback: hasFallback(route)}
 		}
 	}
 	return nil

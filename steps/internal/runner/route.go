@@ -7,18 +7,18 @@ import (
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/judge"
-	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/actuator"
 )
 
 // routeOf tells the way that a request will take, from the config or else from the running gateway.
-func (s *stage) routeOf(request probe.Request) *judge.Route {
+func (s *stage) routeOf(request routematch.Request) *judge.Route {
 	config := s.configs[system.Gateway]
 	id, known := s.describedMatch(request)
 	if !known && config != nil {
-		id, known = probe.Match(config, request)
+		id, known = routematch.Match(config, request)
 	}
 	index := slices.IndexFunc(s.Routes, func(route actuator.Route) bool { return route.ID == id })
 	if !known || index < 0 {
@@ -77,7 +77,7 @@ func described(predicate string) (paths, methods []string, whole bool) {
 	return paths, methods, len(paths) > 0 && plain && strings.Trim(rest, "()& ") == ""
 }
 
-func (s *stage) describedMatch(request probe.Request) (id string, known bool) {
+func (s *stage) describedMatch(request routematch.Request) (id string, known bool) {
 	path, _, _ := strings.Cut(request.Path, "?")
 	for _, route := range s.Routes {
 		paths, methods, whole := described(route.Predicate)
@@ -111,12 +111,12 @@ func pathMatches(pattern, path string) bool {
 }
 
 // describedRequest makes up a request for a route that no config file shows.
-func describedRequest(predicate string) (probe.Request, bool) {
+func describedRequest(predicate string) (routematch.Request, bool) {
 	paths, methods, whole := described(predicate)
 	if !whole {
-		return probe.Request{}, false
+		return routematch.Request{}, false
 	}
-	request := probe.Request{Method: append(methods, http.MethodGet)[0]}
+	request := routematch.Request{Method: append(methods, http.MethodGet)[0]}
 	request.Path = pathWildcard.ReplaceAllStringFunc(paths[0], func(wildcard string) string {
 		if wildcard[0] == '/' {
 			return "/1"

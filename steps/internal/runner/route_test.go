@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/actuator"
 )
@@ -25,7 +25,7 @@ func TestRoutesAreMatchedByTheirDescription(t *testing.T) {
 		{"GET", "/itemsx", ""},
 		{"GET", "/aXb/c.json", ""},
 	} {
-		if id, known := s.describedMatch(probe.Request{Method: c.method, Path: c.path}); id != c.want || known != (c.want != "") {
+		if id, known := s.describedMatch(routematch.Request{Method: c.method, Path: c.path}); id != c.want || known != (c.want != "") {
 			t.Errorf("%s %s went to %q (known: %v), want %q", c.method, c.path, id, known, c.want)
 		}
 	}

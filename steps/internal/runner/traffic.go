@@ -9,7 +9,7 @@ import (
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
-	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
@@ -157,7 +157,7 @@ func (s *Session) aim(f *flow, app string, target *load.Target) *judge.Route {
 	}
 	route := &judge.Route{Known: true, Direct: true, Upstream: app}
 	if app == system.Gateway {
-		route = s.stage.routeOf(probe.Request{Method: target.Method, Path: path, Header: target.Header})
+		route = s.stage.routeOf(routematch.Request{Method: target.Method, Path: path, Header: target.Header})
 	}
 	f.routes, f.Targets = append(f.routes, route), append(f.Targets, target.Method+" "+path)
 	if route.Known {

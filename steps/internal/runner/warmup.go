@@ -10,7 +10,7 @@ import (
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/poll"
-	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
@@ -90,11 +90,11 @@ func (s *stage) warmUpTargets(file *harness.File) (free, paced []load.Target, pa
 		request, found := describedRequest(route.Predicate)
 		var pace time.Duration
 		if config != nil {
-			if derived, err := probe.DeriveFrom(config, route.ID, probe.Request{Header: file.Headers}); err == nil {
+			if derived, err := routematch.DeriveFrom(config, route.ID, routematch.Request{Header: file.Headers}); err == nil {
 				request, found = derived, true
 			}
 			if configured, ok := config.Route(route.ID); ok {
-				pace = probe.Pace(configured)
+				pace = routematch.Pace(configured)
 			}
 		}
 		if !found || s.mayReachReal(file, request) {
@@ -110,7 +110,7 @@ func (s *stage) warmUpTargets(file *harness.File) (free, paced []load.Target, pa
 	return free, paced, pause
 }
 
-func (s *stage) mayReachReal(file *harness.File, request probe.Request) bool {
+func (s *stage) mayReachReal(file *harness.File, request routematch.Request) bool {
 	route := s.routeOf(request)
 	for id, upstream := range s.Upstreams {
 		if file.Services[upstream].Real && (!route.Known || route.ID == id) {

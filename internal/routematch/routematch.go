@@ -1,6 +1,6 @@
-// Package probe works out, from a gateway's config alone, which route takes a request and
+// Package routematch works out, from a gateway's config alone, which route takes a request and
 // which request reaches a route.
-package probe
+package routematch
 
 import (
 	"fmt"
