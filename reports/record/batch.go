@@ -12,7 +12,7 @@ import (
 // A batch is cut into frames of about this size before compression, which bounds a reader's memory.
 const batchFrameSize = 512 << 10
 
-const numbersPerRequest, numbersPerHit = 13, 10
+const numbersPerRequest, numbersPerHit, numbersPerEvent = 13, 10, 7
 
 var errMalformed = errors.New("a batch is malformed")
 
@@ -81,6 +81,31 @@ func decodeHits(payload []byte) (Entry, error) {
 	return batch, u.err
 }
 
+func encodeBreakerEvents(batch BreakerEvents) ([][]byte, error) {
+	head := func(p *packer) {
+		p.numbers(int64(batch.Scenario))
+		p.text(batch.App, "")
+	}
+	return pack(kindBreakerEvents, batch.Items, head, func(p *packer, e, last *BreakerEvent) {
+		p.numbers(int64(e.At-last.At), int64(e.Took), int64(e.Traffic), e.Seq-last.Seq)
+		p.text(e.Breaker, last.Breaker)
+		p.text(e.Type, last.Type)
+		p.text(e.Error, last.Error)
+	})
+}
+
+func decodeBreakerEvents(payload []byte) (Entry, error) {
+	u := newUnpacker(payload)
+	batch := BreakerEvents{Scenario: int(u.number()), App: u.text("")}
+	batch.Items = unpack(u, numbersPerEvent, func(last *BreakerEvent) BreakerEvent {
+		return BreakerEvent{
+			At: last.At + u.duration(), Took: u.duration(), Traffic: int(u.number()), Seq: last.Seq + u.number(),
+			Breaker: u.text(last.Breaker), Type: u.text(last.Type), Error: u.text(last.Error),
+		}
+	})
+	return batch, u.err
+}
+
 // packer keeps numbers and text apart, since each compresses better among its own kind.
 type packer struct{ varints, texts []byte }
 
@@ -101,7 +126,7 @@ func (p *packer) text(s, last string) {
 	p.texts = append(p.texts, s...)
 }
 
-func pack[T Request | Hit](k kind, items []T, head func(*packer), item func(p *packer, this, last *T)) ([][]byte, error) {
+func pack[T Request | Hit | BreakerEvent](k kind, items []T, head func(*packer), item func(p *packer, this, last *T)) ([][]byte, error) {
 	var frames [][]byte
 	var p packer
 	for len(items) > 0 {
@@ -115,7 +140,7 @@ func pack[T Request | Hit](k kind, items []T, head func(*packer), item func(p *p
 		plain = binary.LittleEndian.AppendUint32(plain, uint32(len(p.varints)))
 		plain = append(append(plain, p.varints...), p.texts...)
 		if len(plain) > maxFrameSize {
-			return nil, errors.New("a request is too large to record")
+			return nil, errors.New("an item of a batch is too large to record")
 		}
 		frame, err := newFrame(k, compressor().EncodeAll(plain, nil))
 		if err != nil {
@@ -172,7 +197,9 @@ func (u *unpacker) text(last string) string {
 	return u.texts[u.textAt-int(size) : u.textAt]
 }
 
-func unpack[T Request | Hit](u *unpacker, numbersPerItem int, item func(last *T) T) []T {
+// unpack leaves unread whatever follows the last item's text. That is the place of optional
+// columns, in which a later release can give each item further fields.
+func unpack[T Request | Hit | BreakerEvent](u *unpacker, numbersPerItem int, item func(last *T) T) []T {
 	// Each varint has one byte below 0x80, its last.
 	numbers := 0
 	for _, b := range u.varints {

@@ -15,7 +15,7 @@ const FileName = "run.record"
 // A record is the line "breakertest record VERSION", then frames. docs/reports.md has the layout.
 const (
 	signature = "breakertest record "
-	version   = 1
+	version   = 2
 
 	frameHeaderSize = 13
 	maxFrameSize    = 64 << 20
@@ -40,7 +40,16 @@ const (
 	kindTrafficEnd
 	kindRequests
 	kindHits
+	kindBreakerEvents
+	kindReading
+	kindRefusal
+	kindNote
+	kindClock
 )
+
+// firstEssentialKind starts the kinds without which a record would be misread. A reader skips
+// an unknown kind below it, and stops at one from here on.
+const firstEssentialKind kind = 128
 
 var (
 	errChecksum    = errors.New("a checksum does not match")
@@ -61,7 +70,7 @@ func newFrame(k kind, payload []byte) ([]byte, error) {
 }
 
 // readFrame returns the next entry and its size on disk. The error is io.EOF at the end of the
-// input, even in the middle of a frame.
+// input, even in the middle of a frame. The entry is nil if it is of a kind to skip.
 func readFrame(r io.Reader) (Entry, int64, error) {
 	var header [frameHeaderSize]byte
 	if err := readFull(r, header[:]); err != nil {
@@ -98,6 +107,8 @@ func encode(entry Entry) ([][]byte, error) {
 		return encodeRequests(e)
 	case Hits:
 		return encodeHits(e)
+	case BreakerEvents:
+		return encodeBreakerEvents(e)
 	case Run:
 		k = kindRun
 	case RunEnd:
@@ -124,6 +135,14 @@ func encode(entry Entry) ([][]byte, error) {
 		k = kindTraffic
 	case TrafficEnd:
 		k = kindTrafficEnd
+	case Reading:
+		k = kindReading
+	case Refusal:
+		k = kindRefusal
+	case Note:
+		k = kindNote
+	case Clock:
+		k = kindClock
 	default:
 		return nil, fmt.Errorf("%w: %T", errUnknownKind, entry)
 	}
@@ -141,6 +160,8 @@ func decode(k kind, payload []byte) (Entry, error) {
 		return decodeRequests(payload)
 	case kindHits:
 		return decodeHits(payload)
+	case kindBreakerEvents:
+		return decodeBreakerEvents(payload)
 	case kindRun:
 		return decodeJSON[Run](payload)
 	case kindRunEnd:
@@ -167,6 +188,17 @@ func decode(k kind, payload []byte) (Entry, error) {
 		return decodeJSON[Traffic](payload)
 	case kindTrafficEnd:
 		return decodeJSON[TrafficEnd](payload)
+	case kindReading:
+		return decodeJSON[Reading](payload)
+	case kindRefusal:
+		return decodeJSON[Refusal](payload)
+	case kindNote:
+		return decodeJSON[Note](payload)
+	case kindClock:
+		return decodeJSON[Clock](payload)
+	}
+	if k < firstEssentialKind {
+		return nil, nil
 	}
 	return nil, errUnknownKind
 }

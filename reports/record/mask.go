@@ -154,6 +154,20 @@ func (m *masker) entry(entry Entry) Entry {
 			h.Header, h.Body, h.Path = headers.block(h.Header), known.replace(h.Body), known.replace(h.Path)
 		}
 		return e
+	case BreakerEvents:
+		e.Items = m.events(e.Items)
+		return e
+	case Reading:
+		m.prose(&e.Name, &e.Text)
+		e.Values = m.valueNames(e.Values)
+		return e
+	case Refusal:
+		// A guess would take the port of "auth-token:8080" for a secret.
+		e.Address = m.known().replace(e.Address)
+		return e
+	case Note:
+		m.prose(&e.Text)
+		return e
 	case Scenario:
 		for _, step := range e.Steps {
 			m.learn(step.Text)
@@ -196,6 +210,34 @@ func (m *masker) entry(entry Entry) Entry {
 		return e
 	}
 	return entry
+}
+
+// events masks each distinct error once, since most in a batch are the same.
+func (m *masker) events(events []BreakerEvent) []BreakerEvent {
+	events = slices.Clone(events)
+	masked := map[string]string{"": ""}
+	for i, event := range events {
+		text, seen := masked[event.Error]
+		if !seen {
+			text = event.Error
+			m.prose(&text)
+			masked[event.Error] = text
+		}
+		events[i].Error = text
+	}
+	return events
+}
+
+func (m *masker) valueNames(values map[string]float64) map[string]float64 {
+	if values == nil {
+		return nil
+	}
+	masked := make(map[string]float64, len(values))
+	for name, value := range values {
+		m.prose(&name)
+		masked[name] = value
+	}
+	return masked
 }
 
 func (m *masker) learnAndMask(texts []string) []string {

@@ -15,7 +15,8 @@ import (
 
 // Read yields the entries of the record in dir, in the order written and in flat memory. dir
 // may also name the record's file. The record of a killed run just ends, with no RunEnd; one that
-// is damaged, or comes from a newer version, ends with an error.
+// is damaged, or comes from a newer version, ends with an error. Optional entries and fields that a
+// later release added are skipped.
 func Read(dir string) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		if err := read(dir, func(entry Entry) bool { return yield(entry, nil) }); err != nil {
@@ -52,7 +53,7 @@ func read(dir string, yield func(Entry) bool) error {
 			return fmt.Errorf("%s holds an entry from a newer breakertest; upgrade to read it", path)
 		case err != nil:
 			return fmt.Errorf("%s is damaged at byte %d: %w; copy it again, or repeat the run", path, offset, err)
-		case !yield(entry):
+		case entry != nil && !yield(entry):
 			return nil
 		}
 		offset += size

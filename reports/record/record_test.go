@@ -2,6 +2,7 @@ package record_test
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -41,6 +42,23 @@ func everyKind() []record.Entry {
 		record.StepEnd{Scenario: 1, At: 13 * ms, Verdict: record.Failed, Expected: "e", Observed: "o", Cause: "c"},
 		record.ScenarioEnd{Scenario: 1, At: 14 * ms, Verdict: record.Failed, Problem: "p", Logs: map[string]string{"gateway": "log"}},
 		record.RunEnd{At: 15 * ms, Interrupted: true, Problem: "stopped"},
+	}
+}
+
+// addedInVersion2 has each kind of entry that version 1 lacks.
+func addedInVersion2() []record.Entry {
+	const ms = time.Millisecond
+	return []record.Entry{
+		record.Clock{App: "gateway", Offset: -3 * ms, Uncertainty: ms},
+		record.Note{At: ms, Text: "Netty's native transport was switched off"},
+		record.Refusal{Scenario: 1, At: 2 * ms, App: "gateway", Address: "auth-token:8080", Count: 3},
+		record.BreakerEvents{Scenario: 1, App: "gateway", Items: []record.BreakerEvent{
+			{At: 8 * ms, Took: 3 * ms, Breaker: "aiCB", Type: "ERROR", Error: "java.io.IOException: reset", Traffic: 1, Seq: 1},
+			{At: 7 * ms, Breaker: "aiCB", Type: "NOT_PERMITTED"},
+		}},
+		record.Reading{Scenario: 1, Step: 2, At: 9 * ms, App: "gateway", Source: "actuator", Name: "breaker aiCB", Text: "OPEN",
+			Values: map[string]float64{"failure rate": 62.5, "limit": math.Inf(1)}},
+		record.Reading{Scenario: 1, Source: "log", Name: "log", Text: "a line"},
 	}
 }
 
@@ -97,8 +115,9 @@ func readBytes(t *testing.T, dir string, data []byte) ([]record.Entry, error) {
 }
 
 func TestEveryEntryIsReadableBeforeTheWriterCloses(t *testing.T) {
-	_, dir := create(t, everyKind()...)
-	if got, err := readAll(dir); err != nil || !reflect.DeepEqual(got, everyKind()) {
+	all := append(everyKind(), addedInVersion2()...)
+	_, dir := create(t, all...)
+	if got, err := readAll(dir); err != nil || !reflect.DeepEqual(got, all) {
 		t.Errorf("read %+v, %v", got, err)
 	}
 }
@@ -134,7 +153,7 @@ func TestOtherFilesGetAClearError(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                         "is not a breakertest record",
 		"<html>\n":                 "is not a breakertest record",
-		"breakertest record 2\n":   "is a version 2 record, and this breakertest reads up to version 1; upgrade",
+		"breakertest record 3\n":   "is a version 3 record, and this breakertest reads up to version 2; upgrade",
 		"breakertest record 1\r\n": "line ends were converted",
 		"breakertest record 1\n" + strings.Repeat("x", 20): "is damaged at byte 21",
 	} {
@@ -181,6 +200,32 @@ func TestEachTrafficReadsBackWhileOthersWrite(t *testing.T) {
 		})
 	}
 	group.Wait()
+}
+
+func TestBreakerEventsReadBackByScenario(t *testing.T) {
+	// Large enough to be cut into several frames.
+	want := make([]record.BreakerEvent, 100_000)
+	for i := range want {
+		want[i] = record.BreakerEvent{At: time.Duration(i * 20_000), Took: time.Duration(i), Breaker: "aiCB", Type: "SUCCESS", Traffic: 1, Seq: int64(i)}
+	}
+	w, _ := create(t, record.BreakerEvents{Scenario: 1, App: "other", Items: want[:1]}, record.BreakerEvents{Scenario: 2, App: "gateway", Items: want})
+	var got []record.BreakerEvent
+	for batch, err := range w.BreakerEvents(2) {
+		if err != nil || batch.App != "gateway" {
+			t.Fatalf("a batch of %q, %v", batch.App, err)
+		}
+		got = append(got, batch.Items...)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("read back %d events that differ from the %d written", len(got), len(want))
+	}
+}
+
+func TestAMetricThatIsNotANumberIsStored(t *testing.T) {
+	_, dir := create(t, record.Reading{Values: map[string]float64{"mean": math.NaN()}})
+	if got, err := readAll(dir); err != nil || len(got) != 1 || !math.IsNaN(got[0].(record.Reading).Values["mean"]) {
+		t.Errorf("read %+v, %v", got, err)
+	}
 }
 
 func TestALostEntryFailsEveryLaterReadAndWrite(t *testing.T) {

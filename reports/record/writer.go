@@ -21,8 +21,8 @@ type Writer struct {
 	size int64
 	err  error
 	tees []func(Entry)
-	// requestFrames and hitFrames hold file offsets, by traffic and by scenario.
-	requestFrames, hitFrames map[int][]int64
+	// These hold file offsets: of requests by traffic, and of hits and events by scenario.
+	requestFrames, hitFrames, eventFrames map[int][]int64
 }
 
 // Create starts a record in dir, making the folder if need be and replacing an older record.
@@ -39,7 +39,10 @@ func Create(dir string) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the record: %w", err)
 	}
-	w := &Writer{file: file, masker: newMasker(), requestFrames: map[int][]int64{}, hitFrames: map[int][]int64{}}
+	w := &Writer{
+		file: file, masker: newMasker(),
+		requestFrames: map[int][]int64{}, hitFrames: map[int][]int64{}, eventFrames: map[int][]int64{},
+	}
 	w.append(fmt.Appendf(nil, "%s%d\n", signature, version))
 	if w.err != nil {
 		return nil, w.Close()
@@ -62,6 +65,8 @@ func (w *Writer) Write(entry Entry) error {
 			w.requestFrames[e.Traffic] = append(w.requestFrames[e.Traffic], w.size)
 		case Hits:
 			w.hitFrames[e.Scenario] = append(w.hitFrames[e.Scenario], w.size)
+		case BreakerEvents:
+			w.eventFrames[e.Scenario] = append(w.eventFrames[e.Scenario], w.size)
 		}
 		w.append(frame)
 	}
@@ -136,7 +141,12 @@ func (w *Writer) Hits(scenario int) iter.Seq2[Hits, error] {
 	return readBack[Hits](w, w.hitFrames, scenario)
 }
 
-func readBack[B Requests | Hits](w *Writer, index map[int][]int64, id int) iter.Seq2[B, error] {
+// BreakerEvents reads back the breaker events of one scenario, as Requests does for requests.
+func (w *Writer) BreakerEvents(scenario int) iter.Seq2[BreakerEvents, error] {
+	return readBack[BreakerEvents](w, w.eventFrames, scenario)
+}
+
+func readBack[B Requests | Hits | BreakerEvents](w *Writer, index map[int][]int64, id int) iter.Seq2[B, error] {
 	return func(yield func(B, error) bool) {
 		var none B
 		w.mu.Lock()
