@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 )
@@ -34,6 +35,27 @@ func Address(uri string) (string, error) {
 		return "https://" + net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), "443")), nil
 	}
 	return "", errAddress
+}
+
+var (
+	errServiceAddress = errors.New("is not an address such as lb://orders, http://orders:8080 or db.example:5432")
+	hostAndPort       = regexp.MustCompile(`^(?:[a-z][a-z0-9+:-]*://(?:[^/]*@)?)?([\w.-]+|\[[\da-f:.]+\]):(\d{1,5})(?:[/?;].*)?$`)
+)
+
+// serviceAddress also takes what speaks no HTTP, as host:port with any scheme or none.
+func serviceAddress(text string) (string, error) {
+	if address, err := Address(text); err == nil {
+		return address, nil
+	}
+	match := hostAndPort.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	if match == nil {
+		return "", errServiceAddress
+	}
+	port, err := strconv.ParseUint(match[2], 10, 16)
+	if err != nil || port == 0 {
+		return "", errServiceAddress
+	}
+	return "tcp://" + match[1] + ":" + strconv.FormatUint(port, 10), nil
 }
 
 // Host is a URI's host or service name as it is written, or empty.

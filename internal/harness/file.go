@@ -105,7 +105,8 @@ type Service struct {
 	Env     map[string]string
 	// Real services are neither started nor replaced, and requests do reach them.
 	Real bool
-	// Addresses are the route URIs that stand for this service, in the form that Address gives.
+	// Addresses are the route URIs that stand for this service, in the form that Address gives,
+	// and any other places where an app may dial it, as tcp://host:port.
 	Addresses []string
 	// Properties point the apps at the service. See Expand.
 	Properties map[string]string

@@ -24,7 +24,7 @@ func (r *reader) mocks(v value, add func(name string, entry value, mock Mock)) {
 func (r *reader) mock(name string, v value) Mock {
 	mock := Mock{Addresses: []string{discoveryAddress(name)}}
 	r.block(v, fields{
-		"addresses":  func(v value) { mock.Addresses = r.addresses(v, mock.Addresses) },
+		"addresses":  func(v value) { mock.Addresses = r.addresses(v, Address, mock.Addresses) },
 		"properties": func(v value) { mock.Properties = r.properties(v) },
 		"answers": func(v value) {
 			mock.Answers = map[string]Answer{}
@@ -39,9 +39,9 @@ func (r *reader) mock(name string, v value) Mock {
 	return mock
 }
 
-func (r *reader) addresses(v value, addresses []string) []string {
+func (r *reader) addresses(v value, parse func(string) (string, error), addresses []string) []string {
 	r.items(v, func(item value) {
-		address, err := Address(r.text(item))
+		address, err := parse(r.text(item))
 		if err != nil {
 			r.fail(item, "%s %v", item.key, err)
 		}
@@ -82,7 +82,7 @@ func (r *reader) service(v value) Service {
 		"port":       func(v value) { service.Port = r.number(v, 1, 65535) },
 		"env":        func(v value) { service.Env = r.environment(v) },
 		"real":       func(v value) { service.Real = r.boolean(v) },
-		"addresses":  func(v value) { service.Addresses = r.addresses(v, nil) },
+		"addresses":  func(v value) { service.Addresses = r.addresses(v, serviceAddress, nil) },
 		"properties": func(v value) { service.Properties = r.properties(v) },
 	})
 	started := service.Image != "" || len(service.Command) > 0

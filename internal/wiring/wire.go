@@ -25,6 +25,8 @@ type Wiring struct {
 	app        harness.App
 	places     Places
 	properties layer
+	// config is nil for an app that is given by URL.
+	config *springconfig.Config
 	// balanced has the names, spelt exactly, whose instances the harness decides, and whose they are.
 	balanced map[string]string
 	// textMetadata is set when routes come from a .properties file, where numbers too are text.
@@ -59,7 +61,7 @@ func Wire(file *harness.File, name string, change Change, places Places) (*Wirin
 	if w.properties, err = w.layers(source, config); err != nil {
 		return nil, err
 	}
-	w.ActuatorPath = actuatorPath(config)
+	w.ActuatorPath, w.config = actuatorPath(config), config
 	return w, nil
 }
 
