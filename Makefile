@@ -2,10 +2,17 @@
 GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
 SEED ?= 1
 
-.PHONY: build demo test test-slow lint api docs soak dist jre-image differential mutate bench
+.PHONY: build probe probe-check demo test test-slow lint api docs soak dist jre-image differential mutate bench
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
+
+# The jar is committed, so that `go install` carries it.
+probe:
+	go run ./internal/probe/build
+
+probe-check:
+	go run ./internal/probe/build -check
 
 demo: build
 	bin/breakertest demo
