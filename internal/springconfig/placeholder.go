@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/breakertest/breakertest/internal/secretname"
 )
 
 type resolution int
@@ -86,7 +88,7 @@ func (r *resolver) fillTokens(text string, result *Setting[string]) string {
 	}
 	return mavenToken.ReplaceAllStringFunc(text, func(token string) string {
 		if content, ok := r.tokens[strings.Trim(token, "@")]; ok {
-			result.Origin.Secret = result.Origin.Secret || looksSecret(token)
+			result.Origin.Secret = result.Origin.Secret || secretname.MayBe(token)
 			return content
 		}
 		*result = result.doubted("the build fills in " + token)
@@ -164,7 +166,7 @@ func (r *resolver) fill(placeholder string, colon int, result *Setting[string]) 
 	if err != nil {
 		return "", err
 	}
-	result.Origin.Secret = result.Origin.Secret || looksSecret(name)
+	result.Origin.Secret = result.Origin.Secret || secretname.MayBe(name)
 	if n := r.find(name); n != nil {
 		found, err := r.resolve(n)
 		*result = result.doubted(found.Origin.Doubt)
@@ -206,14 +208,4 @@ func (r *resolver) find(name string) *node {
 		}
 	}
 	return nil
-}
-
-var (
-	secretName = regexp.MustCompile(`(?i)pass(wd|phrase)?\b|password|pwd|secret|token|credential|authorization|key\b`)
-	// An address such as TOKEN_SERVICE_URL is no secret, though its user and password are.
-	addressName = regexp.MustCompile(`(?i)(url|uri|host|port)\b`)
-)
-
-func looksSecret(name string) bool {
-	return secretName.MatchString(name) && !addressName.MatchString(name)
 }

@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/breakertest/breakertest/internal/secretname"
 )
 
 const (
@@ -86,7 +88,7 @@ func (s secrets) replace(text string) string {
 }
 
 func (m *masker) headerValue(known secrets, name, value string) string {
-	if value != "" && (looksSecret(name) || known.has(value)) {
+	if value != "" && (secretname.Is(name) || known.has(value)) {
 		return m.digest(value)
 	}
 	return known.replace(value)

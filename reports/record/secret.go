@@ -2,22 +2,15 @@ package record
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/breakertest/breakertest/internal/secretname"
 )
 
-// secretEndings are matched at the end of a name, so that "X-Auth-Token" is a secret while
-// "token-uri" and the rate limiter's "requestedTokens" are not.
-var secretEndings = []string{
-	"authorization", "cookie", "password", "passwd", "passphrase", "pwd", "secret", "token", "credential", "credentials",
-	"api-key", "access-key", "private-key", "secret-key", "service-key", "signing-key", "subscription-key", "session-id",
-}
-
 var (
-	secretEnding     = `(?:` + strings.ReplaceAll(strings.Join(secretEndings, "|"), "-", "[-_.]?") + `)`
+	secretEnding     = secretname.Ending()
 	secretName       = `[\w.-]*` + secretEnding
-	endsInSecret     = regexp.MustCompile(`(?i)` + secretEnding + `$`)
 	quotedSecretText = `"((?:[^"\\\n]|\\.)+)"`
 
 	// In each pattern, the group that matched is the secret.
@@ -40,13 +33,9 @@ var (
 	}
 )
 
-func looksSecret(name string) bool { return endsInSecret.MatchString(name) }
-
 // mayHoldSecret spares most text the patterns, which are slow on a long log.
 func mayHoldSecret(text string) bool {
-	squeezed := strings.NewReplacer("-", "", "_", "", ".", "").Replace(strings.ToLower(text))
-	return strings.Contains(text, "Bearer ") || strings.Contains(text, "://") && strings.Contains(text, "@") ||
-		slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.Contains(squeezed, strings.ReplaceAll(ending, "-", "")) })
+	return strings.Contains(text, "Bearer ") || strings.Contains(text, "://") && strings.Contains(text, "@") || secretname.MayOccurIn(text)
 }
 
 // replaceSecrets calls replace for each value in text that stands where a secret would.
