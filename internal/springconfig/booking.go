@@ -124,6 +124,9 @@ func (e exception) matches(list Setting[[]string], predicate Setting[string]) an
 // and what neither list has is a success.
 func (b Breaker) Book(outcome Outcome) Booking {
 	e := exceptions[outcome]
+	if booking, ok := b.sampled(e); ok {
+		return booking
+	}
 	switch e.matches(b.IgnoreExceptions, b.IgnorePredicate) {
 	case yes:
 		return BookedIgnored
@@ -144,7 +147,7 @@ func (b Breaker) recordsEverything() bool {
 func (g Guard) Book(outcome Outcome) Booking {
 	b := g.Breaker
 	// A blocking call raises other classes, which depend on the HTTP client in use.
-	listsMatter := !b.recordsEverything() || len(b.IgnoreExceptions.Value) > 0
+	listsMatter := !b.countsEveryException()
 	ownDoing := outcome == TimeLimiterFired || outcome == BulkheadFull || outcome == ListedStatus
 	if !g.Known || g.blocking && listsMatter && outcome != TimeLimiterFired || g.Shielded && !ownDoing {
 		return BookedUnknown

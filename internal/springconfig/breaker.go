@@ -50,6 +50,9 @@ type Breaker struct {
 	// MaxConcurrentCalls is zero when calls pass no bulkhead.
 	MaxConcurrentCalls Setting[int]
 	BulkheadWait       Duration
+
+	// bookings are those that the running breaker gave to samples of exception classes.
+	bookings map[string]string
 }
 
 // Minimum is the number of calls that the window needs before the breaker can open.
@@ -83,7 +86,7 @@ func (b Breaker) Wait(opening int) (least, most time.Duration) {
 	return wait, wait
 }
 
-// BreakerNames lists the breakers of the routes, then the other declared ones.
+// BreakerNames lists the breakers of the routes, then the other declared ones, then those that the running app made.
 func (c *Config) BreakerNames() []string {
 	var names []string
 	seen := map[string]bool{}
@@ -104,11 +107,19 @@ func (c *Config) BreakerNames() []string {
 			}
 		}
 	}
+	if c.running != nil {
+		for _, seen := range c.running.app.Breakers {
+			add(seen.Name)
+		}
+	}
 	return names
 }
 
 // Breaker gives the settings that a breaker of this name has or would be made with.
 func (c *Config) Breaker(name string) Breaker {
+	if c.running != nil {
+		return c.running.breaker(name)
+	}
 	s := c.settingsFor(CircuitBreakers, name)
 	b := Breaker{
 		Name:                name,

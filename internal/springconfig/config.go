@@ -55,6 +55,8 @@ type Config struct {
 	// remote is the config server or import that may hold further keys.
 	remote *Unknown
 	noted  map[Flaw]bool
+	// running is set by InForce.
+	running *running
 }
 
 // File is a config file that was read.

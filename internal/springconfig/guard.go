@@ -64,6 +64,7 @@ func (c *Config) bindFilters(route *Route, breakers map[string]*Breaker) {
 			if limiter.Position = position; route.RateLimiter == nil {
 				route.RateLimiter = &limiter
 			}
+			route.RateLimiters = append(route.RateLimiters, limiter)
 		case "Hystrix":
 			if c.Release.train > 0 {
 				c.flaw(Flaw{

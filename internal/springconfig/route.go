@@ -15,7 +15,7 @@ type Route struct {
 	// ID is such as "routes[2]" for an Unnamed route, whose id the gateway makes up.
 	ID      string
 	Unnamed bool
-	// Index is the route's position in RawRoutes.
+	// Index is the route's position in RawRoutes, or -1 if only the running app has it.
 	Index  int
 	Order  int
 	URI    Setting[string]
@@ -30,6 +30,10 @@ type Route struct {
 	// Retry and RateLimiter are the outermost of their kind, or nil.
 	Retry       *Retry
 	RateLimiter *RateLimiter
+	// RateLimiters are outermost first.
+	RateLimiters []RateLimiter
+	// Opaque is set when the filters are hidden in code, so that only a request shows which breakers it has.
+	Opaque bool
 }
 
 // NettyConnectTimeout applies when no connect timeout is set.

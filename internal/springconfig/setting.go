@@ -30,6 +30,9 @@ type Origin struct {
 	Doubt string
 	// Secret is set when the value was filled in from a password, token or the like.
 	Secret bool
+	// InFiles is the value that the running app overrides, and Code the place in its sources that may do so.
+	InFiles FileValue
+	Code    string
 }
 
 // IsDefault reports whether no source sets the value.
@@ -59,6 +62,9 @@ func (o Origin) String() string {
 	}
 	if o.Placeholder != "" {
 		text += ", unless " + o.Placeholder + " is set"
+	}
+	if o.Code != "" {
+		text += ", see " + o.Code
 	}
 	switch {
 	case o.Doubt == "":

@@ -5,7 +5,11 @@ import (
 	"strings"
 )
 
-const configServer = "a config server"
+const (
+	configServer        = "a config server"
+	routesInCode        = "routes are defined in code too"
+	routesFromDiscovery = "the discovery locator adds a route for each registered service"
+)
 
 // findRemoteConfig notes the imports that couldn't be read, and the config servers of the bootstrap era.
 func (c *Config) findRemoteConfig(imports []Unknown) {
@@ -42,10 +46,10 @@ func (c *Config) noteUnknowns() {
 	}
 	c.Unknowns = slices.Compact(c.Unknowns)
 	if !c.Java.Routes.IsDefault() {
-		note("routes are defined in code too", c.Java.Routes)
+		note(routesInCode, c.Java.Routes)
 	}
 	if locator := c.root.at(c.Prefix + ".discovery.locator.enabled"); locator.text() == "true" {
-		note("the discovery locator adds a route for each registered service", locator.origin)
+		note(routesFromDiscovery, locator.origin)
 	}
 	for _, prefix := range []string{c.Prefix, "resilience4j"} {
 		c.root.at(prefix).walk("", func(_ string, n *node) {
