@@ -122,10 +122,11 @@ func TestBadFilesNameTheLineAndTheRemedy(t *testing.T) {
 		gateway + "services:\n  s: {image: i}":   ":4: services.s needs the port",
 		gateway + "services:\n  s: {command: c}": ":4: services.s must pass {port}",
 
-		gateway + "services:\n  s: {command: a | b}":          ":4: services.s.command is not run by a shell",
-		gateway + "mocks:\n  a: {addresses: 'host:80'}":       ":4: mocks.a.addresses is not an address",
-		gateway + "mocks:\n  a:\n  b: {addresses: 'lb://a'}":  `:5: lb://a already belongs to the mock "a" on line 4`,
-		gateway + "mocks:\n  a:\n    answers:\n      /*/x:\n": `:6: the path "/*/x" must start with /`,
+		gateway + "services:\n  s: {command: a | b}":                     ":4: services.s.command is not run by a shell",
+		gateway + "mocks:\n  a: {addresses: 'host:80'}":                  ":4: mocks.a.addresses is not an address",
+		gateway + "mocks:\n  a:\n  b: {addresses: 'lb://a'}":             `:5: lb://a already belongs to the mock "a" on line 4`,
+		gateway + "mocks:\n  a:\n    answers:\n      GET x:\n":           `:6: the path "x" must start with /`,
+		gateway + "mocks:\n  a:\n    answers:\n      /{x}:\n      /*:\n": `:7: "/*" matches the same requests as the key on line 6`,
 
 		"gateway:\n  url: localhost:8080":             ":2: gateway.url must be a URL",
 		"gateway:\n  url: http://me:secret@localhost": ":2: gateway.url holds credentials",

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/breakertest/breakertest/internal/answerkey"
 )
 
 // mocks reads a block of mocks, or a plain list of their names.
@@ -26,15 +28,7 @@ func (r *reader) mock(name string, v value) Mock {
 	r.block(v, fields{
 		"addresses":  func(v value) { mock.Addresses = r.addresses(v, Address, mock.Addresses) },
 		"properties": func(v value) { mock.Properties = r.properties(v) },
-		"answers": func(v value) {
-			mock.Answers = map[string]Answer{}
-			r.entries(v, func(path string, entry value) {
-				if !strings.HasPrefix(path, "/") || strings.ContainsAny(strings.TrimSuffix(path, "**"), "*{}?#") {
-					r.fail(entry, "the path %q must start with /, and be exact or end in **", path)
-				}
-				mock.Answers[path] = r.answer(entry)
-			})
-		},
+		"answers":    func(v value) { mock.Answers = r.answers(v) },
 	})
 	return mock
 }
@@ -50,6 +44,23 @@ func (r *reader) addresses(v value, parse func(string) (string, error), addresse
 		}
 	})
 	return addresses
+}
+
+func (r *reader) answers(v value) map[string]Answer {
+	answers := map[string]Answer{}
+	var keys []answerkey.Key
+	var lines []int
+	r.entries(v, func(text string, entry value) {
+		key, err := answerkey.Parse(text)
+		if err != nil {
+			r.fail(entry, "%v", err)
+		} else if same := slices.IndexFunc(keys, key.Equal); same >= 0 {
+			r.fail(entry, "%q matches the same requests as the key on line %d; keep one", text, lines[same])
+		}
+		keys, lines = append(keys, key), append(lines, entry.line)
+		answers[text] = r.answer(entry)
+	})
+	return answers
 }
 
 func (r *reader) answer(v value) Answer {
