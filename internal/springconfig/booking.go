@@ -3,6 +3,8 @@ package springconfig
 import (
 	"regexp"
 	"slices"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // Booking is how a breaker counts a call.
@@ -169,10 +171,10 @@ func (g Guard) BookStatus(status int) Booking {
 var className = regexp.MustCompile(`^[\pL_$][\pL\d_$]*(\.[\pL_$][\pL\d_$]*)+$`)
 
 // checkClasses rejects a list with an entry that can't be the full name of a class.
-func (c *Config) checkClasses(n *node, list Setting[bound]) Setting[bound] {
+func (c *Config) checkClasses(n *properties.Node, list Setting[bound]) Setting[bound] {
 	if !list.Known || !slices.ContainsFunc(list.Value.list, func(class string) bool { return !className.MatchString(class) }) {
 		return list
 	}
-	c.reject(n, n.label()+" takes the full names of classes", "# write each with its package and without quotes, as in "+ioException)
-	return withValue(list, bound{}).doubted("invalid")
+	c.reject(n, n.Label()+" takes the full names of classes", "# write each with its package and without quotes, as in "+ioException)
+	return properties.WithValue(list, bound{}).Doubted("invalid")
 }

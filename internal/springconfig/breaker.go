@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // The values of Breaker.WindowType.
@@ -179,13 +181,13 @@ func (c *Config) resolveTimeLimiter(b *Breaker) {
 	b.TimeLimit = s.duration("timeout-duration", time.Second)
 	b.CancelRunningFuture = s.flag("cancel-running-future", true)
 
-	off := c.root.at(Child(switches+".disable-time-limiter-map", b.Name))
-	if off == nil || !slices.Contains(off.names, b.Name) {
-		off = c.root.at(switches + ".disable-time-limiter")
+	off := c.Root.At(Child(switches+".disable-time-limiter-map", b.Name))
+	if off == nil || !slices.Contains(off.Names, b.Name) {
+		off = c.Root.At(switches + ".disable-time-limiter")
 	}
 	b.TimeLimit = switchedOff(b.TimeLimit, off, true)
 	if c.MVC {
-		b.TimeLimit = switchedOff(b.TimeLimit, c.root.at(switches+".disable-thread-pool"), true)
+		b.TimeLimit = switchedOff(b.TimeLimit, c.Root.At(switches+".disable-thread-pool"), true)
 	}
 }
 
@@ -194,21 +196,21 @@ func (c *Config) resolveBulkhead(b *Breaker) {
 	b.MaxConcurrentCalls = s.whole("max-concurrent-calls", 25)
 	b.BulkheadWait = s.duration("max-wait-duration", 0)
 	if c.MVC {
-		b.MaxConcurrentCalls = b.MaxConcurrentCalls.doubted("a blocking breaker's bulkhead depends on the classpath")
+		b.MaxConcurrentCalls = b.MaxConcurrentCalls.Doubted("a blocking breaker's bulkhead depends on the classpath")
 	} else if c.Release.train < train2025_0 {
 		b.MaxConcurrentCalls = byDefault(0)
 	}
-	b.MaxConcurrentCalls = switchedOff(b.MaxConcurrentCalls, c.root.at("spring.cloud.circuitbreaker.bulkhead.resilience4j.enabled"), false)
+	b.MaxConcurrentCalls = switchedOff(b.MaxConcurrentCalls, c.Root.At("spring.cloud.circuitbreaker.bulkhead.resilience4j.enabled"), false)
 }
 
 // switchedOff makes a setting zero if a switch has the value that turns it off.
-func switchedOff[T any](setting Setting[T], toggle *node, offWhen bool) Setting[T] {
-	if toggle.text() == "" {
+func switchedOff[T any](setting Setting[T], toggle *properties.Node, offWhen bool) Setting[T] {
+	if toggle.Text() == "" {
 		return setting
 	}
-	if state, ok := parseBool(toggle.text()); toggle.value.Known && (!ok || state != offWhen) {
+	if state, ok := parseBool(toggle.Text()); toggle.Value.Known && (!ok || state != offWhen) {
 		return setting
 	}
 	var zero T
-	return withValue(toggle.value.Setting, zero)
+	return properties.WithValue(toggle.Value.Setting, zero)
 }

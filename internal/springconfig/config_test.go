@@ -1,6 +1,7 @@
 package springconfig
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -8,6 +9,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // tryLoad reads a folder given as a txtar archive, or as the text of its application.yml.
@@ -106,4 +109,27 @@ func TestRawRoutesCanBeWrittenBack(t *testing.T) {
 	equal(t, "filters", names(again.Routes[0].Filters), names(c.Routes[1].Filters))
 	equal(t, "status codes", again.Routes[0].Breakers[0].StatusCodes.Value, []int{500, 502})
 	equal(t, "timeout", again.Routes[0].ResponseTimeout.Value, 1500*time.Millisecond)
+}
+
+func TestAVariableMaySpellASettingWithUnderscores(t *testing.T) {
+	c := load(t, "a.timeout-duration: 1", Options{Env: map[string]string{"A_TIMEOUT_DURATION": "2"}})
+	got, _ := c.Lookup("a.timeoutDuration")
+	equal(t, "value", got.Value, "2")
+}
+
+func TestCyclesAndExcessAreRefusedWithPlaceAndCause(t *testing.T) {
+	chain := "resilience4j.bulkhead.configs:\n  c0: {max-concurrent-calls: 1}\n"
+	for i := 1; i <= properties.MaxDepth+1; i++ {
+		chain += fmt.Sprintf("  c%d: {base-config: c%d}\n", i, i-1)
+	}
+	for _, test := range []struct{ files, want string }{
+		{"spring.cloud.gateway:\n  default-filters: " + strings.Repeat("A,", 1001) + "\n  routes: [" + strings.Repeat("{id: a},", 1000) + "]", "the default filters of 1000 routes"},
+		{chain, "base-config chain past the limit"},
+		{"resilience4j.circuitbreaker.configs:\n  a.base-config: b\n  b.base-config: a\n", "application.yml:2: base-config cycle in resilience4j.circuitbreaker: configs.a -> configs.b -> configs.a"},
+		{"resilience4j.timelimiter.configs:\n  default.base-config: a\n  a.timeout-duration: 1s\n", "configs.default -> configs.a -> configs.default"},
+	} {
+		if _, err := tryLoad(test.files, Options{}); err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%.60q gives %v, want %q", test.files, err, test.want)
+		}
+	}
 }

@@ -3,6 +3,8 @@ package springconfig
 import (
 	"slices"
 	"strings"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // Definition is a predicate or a filter as it is written.
@@ -17,8 +19,8 @@ type Definition struct {
 	Origin Origin
 
 	// args has the arguments by name, once a shortcut's are named.
-	args *node
-	node *node
+	args *properties.Node
+	node *properties.Node
 }
 
 // Arg finds an argument by any spelling of its name, or in a shortcut by its position from 0.
@@ -29,8 +31,8 @@ func (d Definition) Arg(name string, position int) (string, bool) {
 		}
 		return d.Args[position].Value, true
 	}
-	n := d.args.at(name)
-	return n.text(), n != nil && n.value != nil
+	n := d.args.At(name)
+	return n.Text(), n != nil && n.Value != nil
 }
 
 // Values lists the values of all the arguments.
@@ -56,45 +58,45 @@ var mvcShortcutFields = map[string][]string{
 	"Retry":          {"retries", "series", "methods"},
 }
 
-func (c *Config) bindDefinitions(list *node) []Definition {
-	if list != nil && list.value == nil && !list.isList() {
-		c.ignore(list, list.spelling+" is not a list, so Spring finds nothing in it", `# start each entry with "- "`)
+func (c *Config) bindDefinitions(list *properties.Node) []Definition {
+	if list != nil && list.Value == nil && !list.IsList() {
+		c.ignore(list, list.Spelling+" is not a list, so Spring finds nothing in it", `# start each entry with "- "`)
 	}
 	var definitions []Definition
 	for _, n := range c.items(list) {
-		if n.value != nil {
+		if n.Value != nil {
 			definitions = append(definitions, c.bindShortcut(n))
 			continue
 		}
-		d := Definition{Name: n.child("name").text(), Known: true, Origin: n.origin, args: n.child("args"), node: n}
+		d := Definition{Name: n.Child("name").Text(), Known: true, Origin: n.Origin, args: n.Child("args"), node: n}
 		if d.Name == "" {
-			c.reject(n, "this entry of "+list.spelling+" has no name", `# write "- Name=value" with no space before "=" and no ": ", or "- name:" with "args:"`)
+			c.reject(n, "this entry of "+list.Spelling+" has no name", `# write "- Name=value" with no space before "=" and no ": ", or "- name:" with "args:"`)
 			continue
 		}
-		d.Args = d.args.properties(func(v *value) Setting[string] { return v.Setting })
-		d.Known = n.child("name").value.Known && !slices.ContainsFunc(d.Args, func(arg Property) bool { return !arg.Known })
-		c.ignoreStrays(n, []string{"name", "args"}, func(*node) string { return `# indent it under "args:"` })
+		d.Args = d.args.Resolved()
+		d.Known = n.Child("name").Value.Known && !slices.ContainsFunc(d.Args, func(arg Property) bool { return !arg.Known })
+		c.ignoreStrays(n, []string{"name", "args"}, func(*properties.Node) string { return `# indent it under "args:"` })
 		definitions = append(definitions, d)
 	}
 	return definitions
 }
 
-func (c *Config) bindShortcut(n *node) Definition {
-	name, rest, _ := strings.Cut(n.value.Value, "=")
-	d := Definition{Name: name, Shortcut: true, Known: n.value.Known, Origin: n.value.Origin, node: n}
+func (c *Config) bindShortcut(n *properties.Node) Definition {
+	name, rest, _ := strings.Cut(n.Value.Value, "=")
+	d := Definition{Name: name, Shortcut: true, Known: n.Value.Known, Origin: n.Value.Origin, node: n}
 	fields := shortcutFields[name]
 	if c.MVC {
 		fields = mvcShortcutFields[name]
 	}
-	d.args = &node{parent: n.parent, element: n.element}
-	for i, text := range splitCommas(rest) {
-		arg := *n.value
+	d.args = &properties.Node{Parent: n.Parent, Element: n.Element}
+	for i, text := range properties.SplitCommas(rest) {
+		arg := *n.Value
 		if arg.Value = text; !arg.Known && !strings.ContainsAny(text, "$@") {
 			arg.Known, arg.Origin.Doubt = true, ""
 		}
 		d.Args = append(d.Args, Property{Setting: arg.Setting})
 		if i < len(fields) {
-			d.args.ensure(n.origin, parseKey(fields[i])...).value = &arg
+			d.args.Ensure(n.Origin, properties.ParseKey(fields[i])...).Value = &arg
 		}
 	}
 	return d

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 type kind int
@@ -92,67 +94,67 @@ var moduleFields = map[Module][]field{
 }
 
 // bind converts a node's value as Spring would. It reports false if the node leaves the field unset.
-func (c *Config) bind(n *node, f field) (Setting[bound], bool) {
+func (c *Config) bind(n *properties.Node, f field) (Setting[bound], bool) {
 	if n != nil && f.kind == listKind {
 		return c.bindList(n), true
 	}
-	if n.text() == "" {
+	if n.Text() == "" {
 		return Setting[bound]{}, false
 	}
-	setting := withValue(n.value.Setting, bound{})
-	if strings.HasPrefix(n.text(), "#{") {
-		setting = setting.doubted("an expression is evaluated at start-up")
+	setting := properties.WithValue(n.Value.Setting, bound{})
+	if strings.HasPrefix(n.Text(), "#{") {
+		setting = setting.Doubted("an expression is evaluated at start-up")
 	}
 	if !setting.Known {
 		return setting, true
 	}
 	var ok bool
 	if setting.Value, ok = f.convert(n); !ok {
-		wanted, example := f.wants(n.text())
-		if n.value.Origin.Secret {
+		wanted, example := f.wants(n.Text())
+		if n.Value.Origin.Secret {
 			_, example = f.wants("")
 		}
-		c.reject(n, fmt.Sprintf("%s must be %s, not %s", f.key, wanted, n.quoted()), n.line(example))
-		return withValue(setting, bound{}).doubted("invalid"), true
+		c.reject(n, fmt.Sprintf("%s must be %s, not %s", f.key, wanted, n.Quoted()), n.Line(example))
+		return properties.WithValue(setting, bound{}).Doubted("invalid"), true
 	}
-	if d := setting.Value.duration; allDigits(n.text()) && 0 < d && d < f.plausible {
+	if d := setting.Value.duration; properties.AllDigits(n.Text()) && 0 < d && d < f.plausible {
 		c.flaw(Flaw{
-			Kind: Unitless, Origin: n.origin, Fix: n.line(n.text() + "s"),
-			Message: fmt.Sprintf("%s has no unit, so %s means %s, not %[2]s seconds", f.key, n.text(), FormatDuration(d)),
+			Kind: Unitless, Origin: n.Origin, Fix: n.Line(n.Text() + "s"),
+			Message: fmt.Sprintf("%s has no unit, so %s means %s, not %[2]s seconds", f.key, n.Text(), FormatDuration(d)),
 		})
 	}
 	return setting, true
 }
 
-func (c *Config) bindList(n *node) Setting[bound] {
-	setting := Setting[bound]{Known: true, Origin: n.origin}
+func (c *Config) bindList(n *properties.Node) Setting[bound] {
+	setting := Setting[bound]{Known: true, Origin: n.Origin}
 	for _, item := range c.items(n) {
-		if item.value != nil {
-			setting = setting.doubted(item.value.Origin.Doubt)
-			setting.Origin.Secret = setting.Origin.Secret || item.value.Origin.Secret
-			setting.Value.list = append(setting.Value.list, splitCommas(item.text())...)
+		if item.Value != nil {
+			setting = setting.Doubted(item.Value.Origin.Doubt)
+			setting.Origin.Secret = setting.Origin.Secret || item.Value.Origin.Secret
+			setting.Value.list = append(setting.Value.list, properties.SplitCommas(item.Text())...)
 		}
 	}
 	return setting
 }
 
 // items reads a list, and rejects one with a gap in its indexes.
-func (c *Config) items(list *node) []*node {
-	items := list.items()
-	if list.isList() && list.value == nil && len(items) < len(list.children) {
-		c.reject(list, fmt.Sprintf("%s has no entry [%d], and Spring takes a list whole from one source", list.key(), len(items)),
+func (c *Config) items(list *properties.Node) []*properties.Node {
+	items := list.Items()
+	if list.IsList() && list.Value == nil && len(items) < len(list.Children) {
+		c.reject(list, fmt.Sprintf("%s has no entry [%d], and Spring takes a list whole from one source", list.Key(), len(items)),
 			"# number the entries from [0] without a gap, and repeat the whole list when overriding it")
 	}
 	return items
 }
 
-func (f field) convert(n *node) (b bound, ok bool) {
-	b.text = n.text()
+func (f field) convert(n *properties.Node) (b bound, ok bool) {
+	b.text = n.Text()
 	switch f.kind {
 	case flagKind:
 		b.flag, ok = parseBool(b.text)
 	case intKind, floatKind:
-		if f.kind == intKind && !n.value.number {
+		if f.kind == intKind && !n.Value.Number {
 			var whole int
 			whole, ok = parseInt(b.text)
 			b.number = float64(whole)
@@ -163,10 +165,10 @@ func (f field) convert(n *node) (b bound, ok bool) {
 		ok = ok && b.number >= f.least && (f.most == 0 || b.number <= f.most)
 	case durationKind:
 		// Unlike numbers, durations aren't trimmed: a trailing space in a .properties file is fatal.
-		b.duration, ok = parseDuration(n.value.Value)
+		b.duration, ok = parseDuration(n.Value.Value)
 		ok = ok && float64(b.duration) >= f.least
 	case enumKind:
-		at := slices.IndexFunc(f.choices, func(choice string) bool { return relaxed(choice) == relaxed(b.text) })
+		at := slices.IndexFunc(f.choices, func(choice string) bool { return properties.Relaxed(choice) == properties.Relaxed(b.text) })
 		if ok = at >= 0; ok {
 			b.text = f.choices[at]
 		}
@@ -213,4 +215,17 @@ func (f field) wants(text string) (wanted, example string) {
 		number = f.most / 2
 	}
 	return fmt.Sprintf("a number from %g to %g", f.least, f.most), fmt.Sprintf("%.4g", number)
+}
+
+// dashedKeys are the keys that an environment variable may spell with underscores.
+func dashedKeys() map[string]bool {
+	keys := map[string]bool{
+		"response-timeout": true, "connect-timeout": true, "default-filters": true, "disable-time-limiter": true,
+	}
+	for _, fields := range moduleFields {
+		for _, field := range fields {
+			keys[field.key] = true
+		}
+	}
+	return keys
 }

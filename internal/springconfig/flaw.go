@@ -1,11 +1,9 @@
 package springconfig
 
 import (
-	"fmt"
-	"strconv"
-	"strings"
-
 	"github.com/agnivade/levenshtein"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // FlawKind is what Spring does with a flawed key.
@@ -42,41 +40,21 @@ func (c *Config) flaw(f Flaw) {
 	}
 }
 
-func (c *Config) reject(n *node, why, fix string) {
-	c.flaw(Flaw{Kind: Rejected, Origin: n.origin, Message: why + ", so the application won't start", Fix: fix})
+func (c *Config) reject(n *properties.Node, why, fix string) {
+	c.flaw(Flaw{Kind: Rejected, Origin: n.Origin, Message: why + ", so the application won't start", Fix: fix})
 }
 
-func (c *Config) ignore(n *node, message, fix string) {
-	c.flaw(Flaw{Kind: Ignored, Origin: n.origin, Message: message, Fix: fix})
-}
-
-// quoted is a node's value for a message, unless it may be a secret.
-func (n *node) quoted() string {
-	const longestShown = 60
-	if n.value == nil || n.value.Origin.Secret || len(n.value.Value) > longestShown {
-		return "this value"
-	}
-	return strconv.Quote(n.value.Value)
-}
-
-// line writes the node's key with another value, in the syntax of its file.
-func (n *node) line(content string) string {
-	if strings.HasSuffix(n.origin.File, ".properties") {
-		return n.key() + "=" + content
-	}
-	if n.isIndex() {
-		return "- " + content
-	}
-	return fmt.Sprintf("%s: %s", n.spelling, content)
+func (c *Config) ignore(n *properties.Node, message, fix string) {
+	c.flaw(Flaw{Kind: Ignored, Origin: n.Origin, Message: message, Fix: fix})
 }
 
 // Nearest finds the candidate that a word is most likely a misspelling of.
 func Nearest(word string, candidates []string) (string, bool) {
 	const longestWord = 100
-	word = relaxed(word)
+	word = properties.Relaxed(word)
 	best, bestDistance := "", min(len(word)/4, 3)+1
 	for _, candidate := range candidates {
-		id := relaxed(candidate)
+		id := properties.Relaxed(candidate)
 		if len(word) > longestWord || max(len(id)-len(word), len(word)-len(id)) >= bestDistance {
 			continue
 		}

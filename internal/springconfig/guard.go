@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // Guard is a CircuitBreaker filter on a route.
@@ -68,13 +70,13 @@ func (c *Config) bindFilters(route *Route, breakers map[string]*Breaker) {
 		case "Hystrix":
 			if c.Release.train > 0 {
 				c.flaw(Flaw{
-					Kind: Ignored, Fatal: true, Origin: filter.node.origin,
+					Kind: Ignored, Fatal: true, Origin: filter.node.Origin,
 					Message: "the Hystrix filter was removed in Spring Cloud 2020.0, so the application won't start",
 					Fix:     "- name: CircuitBreaker\n  args:\n    name: myBreaker\n    fallbackUri: forward:/fallback",
 				})
 			}
 		default:
-			if id := relaxed(filter.Name); id == "circuitbreaker" {
+			if id := properties.Relaxed(filter.Name); id == "circuitbreaker" {
 				c.reject(filter.node, "filter names are matched exactly, and none is called "+filter.Name, "# rename it to CircuitBreaker")
 			}
 		}
@@ -87,23 +89,23 @@ func (c *Config) bindGuard(filter Definition, routeID string) Guard {
 		nameKey, keys = "id", []string{"id", "fallbackUri", "statusCodes", "fallbackPath", "resumeWithoutError"}
 	}
 	args := filter.args
-	name := args.child(nameKey)
+	name := args.Child(nameKey)
 	guard := Guard{
-		Name:     cmp.Or(name.text(), routeID),
-		Known:    name.text() == "" || name.value.Known && !strings.HasPrefix(name.text(), "#{"),
-		Fallback: args.child("fallbackuri").text(),
+		Name:     cmp.Or(name.Text(), routeID),
+		Known:    name.Text() == "" || name.Value.Known && !strings.HasPrefix(name.Text(), "#{"),
+		Fallback: args.Child("fallbackuri").Text(),
 		Origin:   filter.Origin,
 		blocking: c.MVC,
 	}
-	if path := args.child("fallbackpath").text(); c.MVC && path != "" {
+	if path := args.Child("fallbackpath").Text(); c.MVC && path != "" {
 		guard.Fallback = "forward:" + path
 	}
-	resume, _ := c.bind(args.child("resumewithouterror"), field{key: "resumeWithoutError", kind: flagKind})
+	resume, _ := c.bind(args.Child("resumewithouterror"), field{key: "resumeWithoutError", kind: flagKind})
 	guard.ResumeWithoutError = resume.Value.flag
-	guard.StatusCodes = c.bindStatusCodes(args.child("statuscodes"))
-	c.ignoreStrays(args, keys, func(stray *node) string {
+	guard.StatusCodes = c.bindStatusCodes(args.Child("statuscodes"))
+	c.ignoreStrays(args, keys, func(stray *properties.Node) string {
 		for _, m := range Modules() {
-			if f, ok := findField(m, stray.id); ok {
+			if f, ok := findField(m, stray.ID); ok {
 				return fmt.Sprintf("# move it to resilience4j.%s.instances.<name>.%s", m, f.key)
 			}
 		}
@@ -112,22 +114,22 @@ func (c *Config) bindGuard(filter Definition, routeID string) Guard {
 	return guard
 }
 
-func (c *Config) bindStatusCodes(n *node) Setting[[]int] {
+func (c *Config) bindStatusCodes(n *properties.Node) Setting[[]int] {
 	if n == nil {
 		return byDefault([]int(nil))
 	}
 	list := c.bindList(n)
-	codes := withValue(list, []int(nil))
+	codes := properties.WithValue(list, []int(nil))
 	if !list.Known {
 		return codes
 	}
 	for _, text := range list.Value.list {
 		switch code, standard, ok := parseStatus(text); {
 		case strings.HasPrefix(text, "#{"):
-			return codes.doubted("an expression is evaluated at start-up")
+			return codes.Doubted("an expression is evaluated at start-up")
 		case !ok:
-			c.reject(n, "statusCodes takes numbers and names such as BAD_GATEWAY, but no ranges or series", n.line("500,502,503,504"))
-			return codes.doubted("invalid")
+			c.reject(n, "statusCodes takes numbers and names such as BAD_GATEWAY, but no ranges or series", n.Line("500,502,503,504"))
+			return codes.Doubted("invalid")
 		case !standard && (!c.MVC || code < 100 || code > 999):
 			c.ignore(n, fmt.Sprintf("%d is no standard status, so statusCodes drops it and it counts as a success", code), fmt.Sprintf("# remove %d", code))
 		case !slices.Contains(codes.Value, code):
@@ -163,19 +165,19 @@ func (c *Config) checkShortcut(filter Definition) {
 }
 
 func (c *Config) bindRateLimiter(filter Definition) RateLimiter {
-	rates := filter.args.child("redisratelimiter")
+	rates := filter.args.Child("redisratelimiter")
 	read := func(key string, fallback Setting[int]) Setting[int] {
-		if setting, ok := c.bind(rates.at(key), field{key: key, kind: intKind}); ok {
-			return withValue(setting, int(setting.Value.number))
+		if setting, ok := c.bind(rates.At(key), field{key: key, kind: intKind}); ok {
+			return properties.WithValue(setting, int(setting.Value.number))
 		}
 		return fallback
 	}
-	fromBean := byDefault(0).doubted("a bean sets the rate")
+	fromBean := byDefault(0).Doubted("a bean sets the rate")
 	return RateLimiter{
 		ReplenishRate:   read("replenishRate", fromBean),
 		BurstCapacity:   read("burstCapacity", fromBean),
 		RequestedTokens: read("requestedTokens", byDefault(1)),
-		KeyResolver:     filter.args.child("keyresolver").text(),
+		KeyResolver:     filter.args.Child("keyresolver").Text(),
 		Origin:          filter.Origin,
 	}
 }

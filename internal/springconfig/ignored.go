@@ -5,42 +5,36 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
-func hasKey(keys []string, n *node) bool {
-	return slices.ContainsFunc(keys, func(key string) bool { return relaxed(key) == n.id })
+func hasKey(keys []string, n *properties.Node) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return properties.Relaxed(key) == n.ID })
 }
 
 // ignoreStrays notes the children of n that are none of the keys. It asks for a fix when one is no misspelling.
-func (c *Config) ignoreStrays(n *node, keys []string, fix func(stray *node) string) {
-	for _, child := range n.all() {
+func (c *Config) ignoreStrays(n *properties.Node, keys []string, fix func(stray *properties.Node) string) {
+	for _, child := range n.All() {
 		if !hasKey(keys, child) && !c.ignoreMisspelt(child, keys) {
-			c.ignore(child, "Spring ignores "+child.label()+" here", fix(child))
+			c.ignore(child, "Spring ignores "+child.Label()+" here", fix(child))
 		}
 	}
 }
 
 // ignoreMisspelt notes n if it is close to one of the keys without being one.
-func (c *Config) ignoreMisspelt(n *node, keys []string) bool {
-	nearest, ok := Nearest(n.spelling, keys)
+func (c *Config) ignoreMisspelt(n *properties.Node, keys []string) bool {
+	nearest, ok := Nearest(n.Spelling, keys)
 	if !ok || hasKey(keys, n) {
 		return false
 	}
 	c.flaw(Flaw{
-		Kind: Ignored, Origin: n.origin, Fix: "# rename it to " + nearest,
-		Message: fmt.Sprintf("Spring ignores %s, which looks like a misspelling of %s", n.label(), nearest),
+		Kind: Ignored, Origin: n.Origin, Fix: "# rename it to " + nearest,
+		Message: fmt.Sprintf("Spring ignores %s, which looks like a misspelling of %s", n.Label(), nearest),
 		// GET alone is what the Retry filter retries anyway.
-		Harmless: nearest == "methods" && n.text() == "GET",
+		Harmless: nearest == "methods" && n.Text() == "GET",
 	})
 	return true
-}
-
-// label is a key for a message. A mistyped line can put a value into the key, so it ends where a key should.
-func (n *node) label() string {
-	if end := strings.IndexAny(n.spelling, "=: "); end >= 0 {
-		return n.spelling[:end+1] + "..."
-	}
-	return n.spelling
 }
 
 var renamedSettings = map[string]string{
@@ -51,29 +45,29 @@ var renamedSettings = map[string]string{
 }
 
 // ignoreSetting notes a key in a block that the block's module doesn't have.
-func (c *Config) ignoreSetting(m Module, n *node) {
-	message := fmt.Sprintf("Resilience4j's %s has no setting %s, so it is ignored", m, n.label())
-	if f, ok := findField(m, n.id); ok {
+func (c *Config) ignoreSetting(m Module, n *properties.Node) {
+	message := fmt.Sprintf("Resilience4j's %s has no setting %s, so it is ignored", m, n.Label())
+	if f, ok := findField(m, n.ID); ok {
 		c.ignore(n, fmt.Sprintf("Spring Cloud %s comes with a Resilience4j that doesn't have %s yet, so it is ignored", c.Release, f.key), "# remove it, or upgrade")
 		return
 	}
-	id := n.id
+	id := n.ID
 	if renamed, ok := renamedSettings[id]; ok {
-		if id = relaxed(renamed); fieldsByID[m][id].key != "" {
+		if id = properties.Relaxed(renamed); fieldsByID[m][id].key != "" {
 			// Resilience4j 1 still reads the ring buffer sizes.
-			if c.Release.train >= train2022_0 || !strings.HasPrefix(n.id, "ring") {
+			if c.Release.train >= train2022_0 || !strings.HasPrefix(n.ID, "ring") {
 				c.ignore(n, message, "# rename it to "+renamed)
 			}
 			return
 		}
 	}
 	if id == "registerhealthindicator" {
-		c.flaw(Flaw{Kind: Ignored, Origin: n.origin, Message: message, Fix: "# remove it", Harmless: true})
+		c.flaw(Flaw{Kind: Ignored, Origin: n.Origin, Message: message, Fix: "# remove it", Harmless: true})
 		return
 	}
 	for _, other := range Modules() {
 		if f, ok := findField(other, id); ok {
-			c.ignore(n, message, fmt.Sprintf("# move it to %s.%s", Child("resilience4j."+string(other)+"."+n.parent.parent.spelling, n.parent.name()), f.key))
+			c.ignore(n, message, fmt.Sprintf("# move it to %s.%s", Child("resilience4j."+string(other)+"."+n.Parent.Parent.Spelling, n.Parent.Name()), f.key))
 			return
 		}
 	}
@@ -85,7 +79,7 @@ func (c *Config) ignoreSetting(m Module, n *node) {
 		return
 	}
 	fix := "# remove it"
-	if len(n.children) > 0 {
+	if len(n.Children) > 0 {
 		fix = "# check its indentation; a name with dots goes in brackets, as in \"[a.b]\""
 	}
 	c.ignore(n, message, fix)
@@ -123,10 +117,10 @@ var misplaced = []struct{ key, home string }{
 	{"resilience4j.circuitbreaker.bulkhead", "resilience4j.bulkhead"},
 }
 
-func (c *Config) findIgnoredKeys(documents []*node) {
+func (c *Config) findIgnoredKeys(documents []*properties.Node) {
 	for _, m := range misplaced {
-		if n := c.root.at(strings.Replace(m.key, "GATEWAY", c.Prefix, 1)); n != nil {
-			c.ignore(n, "nothing reads "+n.key()+", so all of it is ignored", "# move it to "+strings.Replace(m.home, "GATEWAY", c.Prefix, 1))
+		if n := c.Root.At(strings.Replace(m.key, "GATEWAY", c.Prefix, 1)); n != nil {
+			c.ignore(n, "nothing reads "+n.Key()+", so all of it is ignored", "# move it to "+strings.Replace(m.home, "GATEWAY", c.Prefix, 1))
 		}
 	}
 	spellings := map[string][]string{
@@ -137,9 +131,9 @@ func (c *Config) findIgnoredKeys(documents []*node) {
 		c.Prefix + ".httpclient": {"response-timeout", "connect-timeout"},
 	}
 	for _, prefix := range slices.Sorted(maps.Keys(spellings)) {
-		for _, n := range c.root.at(prefix).all() {
+		for _, n := range c.Root.At(prefix).All() {
 			// Keys at the top are the application's own, unless they hold what only Resilience4j would.
-			if prefix != "" || n.child("circuitbreaker") != nil || n.child("timelimiter") != nil {
+			if prefix != "" || n.Child("circuitbreaker") != nil || n.Child("timelimiter") != nil {
 				c.ignoreMisspelt(n, spellings[prefix])
 			}
 		}
@@ -154,35 +148,35 @@ func (c *Config) findIgnoredKeys(documents []*node) {
 }
 
 func (c *Config) findIgnoredSections(m Module) {
-	for _, n := range c.root.at("resilience4j." + string(m)).all() {
+	for _, n := range c.Root.At("resilience4j." + string(m)).All() {
 		if c.ignoreMisspelt(n, []string{"instances", "configs", "backends"}) {
 			continue
 		}
-		if _, ok := findField(m, n.id); ok {
-			c.ignore(n, "nothing reads "+n.key(), fmt.Sprintf("# move it under resilience4j.%s.configs.default", m))
-		} else if slices.ContainsFunc(n.children, func(child *node) bool { return child.value != nil && fieldsByID[m][child.id].key != "" }) &&
+		if _, ok := findField(m, n.ID); ok {
+			c.ignore(n, "nothing reads "+n.Key(), fmt.Sprintf("# move it under resilience4j.%s.configs.default", m))
+		} else if slices.ContainsFunc(n.Children, func(child *properties.Node) bool { return child.Value != nil && fieldsByID[m][child.ID].key != "" }) &&
 			!hasKey([]string{"instances", "configs", "backends"}, n) {
 			section := "instances"
-			if n.id == "default" {
+			if n.ID == "default" {
 				section = "configs"
 			}
-			c.ignore(n, "nothing reads "+n.key()+", so all of it is ignored", fmt.Sprintf("# move it under resilience4j.%s.%s", m, section))
+			c.ignore(n, "nothing reads "+n.Key()+", so all of it is ignored", fmt.Sprintf("# move it under resilience4j.%s.%s", m, section))
 		}
 	}
 }
 
-func (c *Config) findDeadPrefix(document *node) {
+func (c *Config) findDeadPrefix(document *properties.Node) {
 	old, current := c.prefixes()
 	if c.Release.train < train2025_0 {
-		if n := document.at(current); n != nil {
+		if n := document.At(current); n != nil {
 			c.ignore(n, fmt.Sprintf("%s came with Spring Cloud 2025.0, so %s ignores all of it", current, c.Release), "# move its keys to "+old)
 		}
 		return
 	}
 	for _, n := range c.oldKeys(document) {
 		if !c.migrates(n) && hasKey(gatewayKeys, n) {
-			c.ignore(n, fmt.Sprintf("Spring Cloud %s ignores %s without a word: the prefix is now %s", c.Release, n.key(), current),
-				"# move it to "+n.after(current))
+			c.ignore(n, fmt.Sprintf("Spring Cloud %s ignores %s without a word: the prefix is now %s", c.Release, n.Key(), current),
+				"# move it to "+n.After(current))
 		}
 	}
 }
@@ -197,24 +191,24 @@ func (c *Config) findDeadKeys() {
 	const feignSwitch = "spring.cloud.openfeign.circuitbreaker.enabled"
 	if c.Release.train >= train2022_0 {
 		for _, key := range []string{"feign.circuitbreaker.enabled", "feign.hystrix.enabled"} {
-			if n := c.root.at(key); n.text() == "true" {
-				flaw := Flaw{Kind: Ignored, Origin: n.origin, Fix: feignSwitch + ": true",
+			if n := c.Root.At(key); n.Text() == "true" {
+				flaw := Flaw{Kind: Ignored, Origin: n.Origin, Fix: feignSwitch + ": true",
 					Message: key + " is ignored since Spring Cloud 2022.0, so Feign calls have no breaker and their fallbacks never run"}
-				if c.root.at(feignSwitch).text() == "true" {
+				if c.Root.At(feignSwitch).Text() == "true" {
 					flaw.Message, flaw.Fix, flaw.Harmless = key+" is ignored since Spring Cloud 2022.0", "# remove it", true
 				}
 				c.flaw(flaw)
 			}
 		}
-		if n := c.root.at("feign.client.config"); n != nil {
+		if n := c.Root.At("feign.client.config"); n != nil {
 			c.ignore(n, "feign.client.config is ignored since Spring Cloud 2022.0, timeouts included", "# move it to spring.cloud.openfeign.client.config")
 		}
 	}
-	if n := c.root.at("hystrix.command"); n != nil && c.Release.train > 0 {
+	if n := c.Root.At("hystrix.command"); n != nil && c.Release.train > 0 {
 		c.ignore(n, "Hystrix was removed in Spring Cloud 2020.0, so hystrix.command sets no timeout and no threshold",
 			"# set resilience4j.timelimiter and resilience4j.circuitbreaker instead")
 	}
-	if n := c.root.at(c.Prefix + ".default-filters"); n != nil && c.MVC {
+	if n := c.Root.At(c.Prefix + ".default-filters"); n != nil && c.MVC {
 		c.ignore(n, "the WebMVC gateway has no default-filters, so none of these runs", "# add them to each route's filters")
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // settings reads one name's values along its lineage.
@@ -46,42 +48,42 @@ func (s settings) only(key string) settings {
 func (s settings) get(key string, fallback bound) Setting[bound] {
 	at := s.blockWith(key)
 	if at < 0 {
-		return byDefault(fallback).doubted(cmp.Or(s.codeDoubt, s.defaultDoubt))
+		return byDefault(fallback).Doubted(cmp.Or(s.codeDoubt, s.defaultDoubt))
 	}
 	block := s.blocks[at]
 	setting := block.values[key]
 	if block.Section != "instances" {
 		setting.Origin.Inherited = block.String()
 	}
-	return setting.doubted(s.codeDoubt)
+	return setting.Doubted(s.codeDoubt)
 }
 
 func (s settings) text(key, fallback string) Setting[string] {
 	setting := s.get(key, bound{text: fallback})
-	return withValue(setting, setting.Value.text)
+	return properties.WithValue(setting, setting.Value.text)
 }
 
 func (s settings) flag(key string, fallback bool) Setting[bool] {
 	setting := s.get(key, bound{flag: fallback})
-	return withValue(setting, setting.Value.flag)
+	return properties.WithValue(setting, setting.Value.flag)
 }
 
 func (s settings) whole(key string, fallback float64) Setting[int] {
 	setting := s.get(key, bound{number: fallback})
-	return withValue(setting, int(setting.Value.number))
+	return properties.WithValue(setting, int(setting.Value.number))
 }
 
 func (s settings) number(key string, fallback float64) Setting[float64] {
 	setting := s.get(key, bound{number: fallback})
-	return withValue(setting, setting.Value.number)
+	return properties.WithValue(setting, setting.Value.number)
 }
 
 func (s settings) duration(key string, fallback time.Duration) Duration {
 	setting := s.get(key, bound{duration: fallback})
-	return withValue(setting, setting.Value.duration)
+	return properties.WithValue(setting, setting.Value.duration)
 }
 
 func (s settings) list(key string) Setting[[]string] {
 	setting := s.get(key, bound{})
-	return withValue(setting, setting.Value.list)
+	return properties.WithValue(setting, setting.Value.list)
 }

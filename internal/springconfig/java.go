@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // Java is what a search of the application's Java and Kotlin sources found.
@@ -40,7 +42,7 @@ type customizer struct {
 func (j Java) doubt(module Module, name string, declared bool) string {
 	for _, c := range j.customizers {
 		if c.module == module && (!c.yieldsToFiles || !declared) && (c.names == nil || slices.Contains(c.names, name)) {
-			return mayBeSet + "in code at " + c.origin.Place()
+			return properties.MayBeSet + "in code at " + c.origin.Place()
 		}
 	}
 	return ""
@@ -48,20 +50,20 @@ func (j Java) doubt(module Module, name string, declared bool) string {
 
 const maxSourceFiles = 20_000
 
-func (p project) scanSources(d disk) Java {
+func (p project) scanSources(d properties.Disk) Java {
 	j := Java{literals: map[string]bool{}}
 	if p.dir == "" {
 		return j
 	}
 	folders := []string{filepath.Join(p.dir, "src/main/java"), filepath.Join(p.dir, "src/main/kotlin")}
 	for seen := 0; len(folders) > 0 && seen < maxSourceFiles; folders = folders[1:] {
-		for _, entry := range d.list(folders[0]) {
+		for _, entry := range d.List(folders[0]) {
 			seen++
 			file := filepath.Join(folders[0], entry.Name())
 			if entry.IsDir() {
 				folders = append(folders, file)
 			} else if extension := filepath.Ext(file); entry.Type().IsRegular() && (extension == ".java" || extension == ".kt") {
-				if text, err := d.text(file); err == nil {
+				if text, err := d.Text(file); err == nil {
 					j.Searched = true
 					j.scan(file, text)
 				}
@@ -110,7 +112,7 @@ func (j *Java) scan(file, text string) {
 }
 
 func (j *Java) scanCustomizers(file, text string) {
-	for _, match := range moduleCode.FindAllStringSubmatchIndex(text, maxDepth) {
+	for _, match := range moduleCode.FindAllStringSubmatchIndex(text, properties.MaxDepth) {
 		c := customizer{module: Module(strings.ToLower(text[match[2]:match[3]])), origin: originAt(file, text, match[0])}
 		// A customizer of "default" reaches every name that inherits it.
 		if match[4] >= 0 && text[match[4]:match[5]] != "default" {

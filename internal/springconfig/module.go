@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // Module is a part of Resilience4j, named as in its keys.
@@ -30,7 +32,7 @@ type Block struct {
 	Base   string
 	Origin Origin
 
-	node   *node
+	node   *properties.Node
 	values map[string]Setting[bound]
 }
 
@@ -68,10 +70,10 @@ func (c *Config) bindModules() error {
 			sameNameRule: name == CircuitBreakers && !c.Release.NamedConfigsInherit(),
 		}
 		c.modules[name] = m
-		root := c.root.at("resilience4j." + string(name))
-		c.bindSection(m, root.child("configs"), "configs", m.configs)
-		c.bindSection(m, root.child("backends"), "instances", m.instances)
-		c.bindSection(m, root.child("instances"), "instances", m.instances)
+		root := c.Root.At("resilience4j." + string(name))
+		c.bindSection(m, root.Child("configs"), "configs", m.configs)
+		c.bindSection(m, root.Child("backends"), "instances", m.instances)
+		c.bindSection(m, root.Child("instances"), "instances", m.instances)
 		for _, block := range m.blocks {
 			if err := c.checkInheritance(m, block); err != nil {
 				return err
@@ -81,35 +83,35 @@ func (c *Config) bindModules() error {
 	return nil
 }
 
-func (c *Config) bindSection(m *module, section *node, title string, into map[string]*Block) {
-	if section != nil && section.value != nil && len(section.children) == 0 && c.Release.train <= train2025_0 {
-		c.reject(section, section.key()+" has no names below it", "# remove it")
+func (c *Config) bindSection(m *module, section *properties.Node, title string, into map[string]*Block) {
+	if section != nil && section.Value != nil && len(section.Children) == 0 && c.Release.train <= train2025_0 {
+		c.reject(section, section.Key()+" has no names below it", "# remove it")
 	}
-	for _, n := range section.all() {
+	for _, n := range section.All() {
 		values := c.bindBlock(m.name, n)
 		if len(values) == 0 {
 			continue
 		}
-		for _, name := range n.names {
-			block := &Block{Name: name, Section: title, Aliases: n.names, Origin: n.origin, node: n, values: values}
+		for _, name := range n.Names {
+			block := &Block{Name: name, Section: title, Aliases: n.Names, Origin: n.Origin, node: n, values: values}
 			block.Base = values["base-config"].Value.text
 			into[name], m.blocks = block, append(m.blocks, block)
 		}
 	}
 }
 
-func (c *Config) bindBlock(m Module, n *node) map[string]Setting[bound] {
+func (c *Config) bindBlock(m Module, n *properties.Node) map[string]Setting[bound] {
 	values := map[string]Setting[bound]{}
 	switch {
-	case len(n.children) > 0 || n.value == nil:
-	case n.text() == "":
-		c.reject(n, n.key()+" has no settings below it", "# give it one, or remove it")
+	case len(n.Children) > 0 || n.Value == nil:
+	case n.Text() == "":
+		c.reject(n, n.Key()+" has no settings below it", "# give it one, or remove it")
 	default:
-		c.reject(n, fmt.Sprintf("%s is a value where Spring expects a name with settings below it", n.key()),
-			fmt.Sprintf("# nest it under a name, such as resilience4j.%s.configs.default.%s", m, n.spelling))
+		c.reject(n, fmt.Sprintf("%s is a value where Spring expects a name with settings below it", n.Key()),
+			fmt.Sprintf("# nest it under a name, such as resilience4j.%s.configs.default.%s", m, n.Spelling))
 	}
-	for _, child := range n.children {
-		f, ok := findField(m, child.id)
+	for _, child := range n.Children {
+		f, ok := findField(m, child.ID)
 		if !ok || f.since > c.Release.train {
 			c.ignoreSetting(m, child)
 		} else if setting, set := c.bind(child, f); set {
@@ -117,8 +119,8 @@ func (c *Config) bindBlock(m Module, n *node) map[string]Setting[bound] {
 		}
 	}
 	if values["enable-exponential-backoff"].Value.flag && values["enable-randomized-wait"].Value.flag {
-		flag := n.child("enablerandomizedwait")
-		c.reject(flag, "exponential back-off and a randomized wait can't both be on", flag.line("false"))
+		flag := n.Child("enablerandomizedwait")
+		c.reject(flag, "exponential back-off and a randomized wait can't both be on", flag.Line("false"))
 	}
 	return values
 }
@@ -128,7 +130,7 @@ var fieldsByID = func() map[Module]map[string]field {
 	for m, fields := range moduleFields {
 		index[m] = map[string]field{}
 		for _, f := range fields {
-			index[m][relaxed(f.key)] = f
+			index[m][properties.Relaxed(f.key)] = f
 		}
 	}
 	return index
@@ -153,7 +155,7 @@ func (m *module) lineageOf(block *Block) lineage {
 	var l lineage
 	for block != nil {
 		again := slices.Contains(l.blocks, block)
-		if l.blocks = append(l.blocks, block); again || len(l.blocks) > maxDepth {
+		if l.blocks = append(l.blocks, block); again || len(l.blocks) > properties.MaxDepth {
 			l.cycle = true
 			break
 		}
@@ -199,8 +201,8 @@ func (c *Config) Lineage(m Module, name string) []*Block {
 
 func (c *Config) checkInheritance(m *module, block *Block) error {
 	if l := m.lineageOf(block); l.cycle {
-		if len(l.blocks) > maxDepth {
-			return fmt.Errorf("%s: base-config chain past the limit of %d links", block.Origin.Place(), maxDepth)
+		if len(l.blocks) > properties.MaxDepth {
+			return fmt.Errorf("%s: base-config chain past the limit of %d links", block.Origin.Place(), properties.MaxDepth)
 		}
 		var names []string
 		for _, each := range l.blocks {
@@ -209,15 +211,16 @@ func (c *Config) checkInheritance(m *module, block *Block) error {
 		return fmt.Errorf("%s: base-config cycle in resilience4j.%s: %s; remove a base-config (a block with none inherits configs.default)",
 			block.Origin.Place(), m.name, strings.Join(names, " -> "))
 	}
-	n := block.node.child("baseconfig")
+	n := block.node.Child("baseconfig")
+	_, remote := c.Remote()
 	switch {
 	case block.Base == "":
-	case m.configs[block.Base] == nil && c.remote == nil:
+	case m.configs[block.Base] == nil && !remote:
 		fix := fmt.Sprintf("# define it under resilience4j.%s.configs, or remove this line", m.name)
 		if nearest, ok := Nearest(block.Base, m.configNames()); ok {
-			fix = n.line(nearest)
+			fix = n.Line(nearest)
 		}
-		c.reject(n, fmt.Sprintf("base-config names %s, which resilience4j.%s.configs doesn't have", n.quoted(), m.name), fix)
+		c.reject(n, fmt.Sprintf("base-config names %s, which resilience4j.%s.configs doesn't have", n.Quoted(), m.name), fix)
 	case m.sameNameRule && block.Base == block.Name:
 		c.reject(n, "since Resilience4j 2.3 an instance can't have a base-config of its own name",
 			"# remove this line: the config of the same name applies by itself")
@@ -228,7 +231,7 @@ func (c *Config) checkInheritance(m *module, block *Block) error {
 // configNames lists the first configs, which is enough to suggest one.
 func (m *module) configNames() []string {
 	var names []string
-	for _, block := range m.blocks[:min(len(m.configs), maxDepth)] {
+	for _, block := range m.blocks[:min(len(m.configs), properties.MaxDepth)] {
 		names = append(names, block.Name)
 	}
 	return names

@@ -1,6 +1,10 @@
 package springconfig
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/breakertest/breakertest/internal/properties"
+)
 
 const (
 	oldFluxPrefix = "spring.cloud.gateway"
@@ -9,10 +13,10 @@ const (
 	newMVCPrefix  = "spring.cloud.gateway.server.webmvc"
 )
 
-func (c *Config) choosePrefix(documents []*node, p project) {
+func (c *Config) choosePrefix(documents []*properties.Node, p project) {
 	has := func(prefixes ...string) bool {
-		return slices.ContainsFunc(documents, func(document *node) bool {
-			return slices.ContainsFunc(prefixes, func(prefix string) bool { return document.at(prefix) != nil })
+		return slices.ContainsFunc(documents, func(document *properties.Node) bool {
+			return slices.ContainsFunc(prefixes, func(prefix string) bool { return document.At(prefix) != nil })
 		})
 	}
 	c.MVC = p.mvc || !p.flux && has(oldMVCPrefix, newMVCPrefix) && !has(oldFluxPrefix+".routes", newFluxPrefix+".routes")
@@ -31,24 +35,24 @@ func (c *Config) prefixes() (old, current string) {
 }
 
 // oldKeys are a document's keys directly under the old prefix.
-func (c *Config) oldKeys(document *node) []*node {
+func (c *Config) oldKeys(document *properties.Node) []*properties.Node {
 	old, _ := c.prefixes()
-	return slices.DeleteFunc(slices.Clone(document.at(old).all()), func(n *node) bool {
-		return n.id == "server" || n.id == "mvc"
+	return slices.DeleteFunc(slices.Clone(document.At(old).All()), func(n *properties.Node) bool {
+		return n.ID == "server" || n.ID == "mvc"
 	})
 }
 
 // migrates reports whether the release copies an old key to the new prefix. Only 2025.0 does,
 // and its first patch misses default-filters.
-func (c *Config) migrates(key *node) bool {
-	return c.Release.train == train2025_0 && (c.Release.patch != 0 || key.id != "defaultfilters")
+func (c *Config) migrates(key *properties.Node) bool {
+	return c.Release.train == train2025_0 && (c.Release.patch != 0 || key.ID != "defaultfilters")
 }
 
 // migrate copies a document's old keys, which then beat the same document's new ones.
-func (c *Config) migrate(document *node) {
+func (c *Config) migrate(root, document *properties.Node) {
 	for _, key := range c.oldKeys(document) {
 		if c.migrates(key) {
-			c.root.ensure(key.origin, parseKey(c.Prefix)...).mergeChild(key)
+			root.Ensure(key.Origin, properties.ParseKey(c.Prefix)...).MergeChild(key)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // project is what the build files around a config say.
@@ -23,14 +25,14 @@ var buildFiles = []string{"pom.xml", "build.gradle", "build.gradle.kts", "gradle
 // projectLevels reaches from src/main/resources/config to the parent of a nested module.
 const projectLevels = 8
 
-func findProject(d disk, paths []string) (project, error) {
+func findProject(d properties.Disk, paths []string) (project, error) {
 	for _, path := range paths {
-		if _, err := d.stat(path); err != nil {
-			return project{}, readError(path, err)
+		if _, err := d.Stat(path); err != nil {
+			return project{}, properties.ReadError(path, err)
 		}
 	}
 	for _, path := range paths {
-		if !d.isDir(path) {
+		if !d.IsDir(path) {
 			path = filepath.Dir(path)
 		}
 		if p := readProject(d, path); p.dir != "" {
@@ -40,18 +42,18 @@ func findProject(d disk, paths []string) (project, error) {
 	return project{}, nil
 }
 
-func readProject(d disk, dir string) project {
+func readProject(d properties.Disk, dir string) project {
 	p := project{tokens: map[string]string{}}
 	var bootLine Release
 	for range projectLevels {
-		if p.dir == "" && (d.isDir(filepath.Join(dir, "src/main")) || slices.ContainsFunc(buildFiles, func(name string) bool {
-			return d.exists(filepath.Join(dir, name))
+		if p.dir == "" && (d.IsDir(filepath.Join(dir, "src/main")) || slices.ContainsFunc(buildFiles, func(name string) bool {
+			return d.Exists(filepath.Join(dir, name))
 		})) {
 			p.dir = dir
 		}
 		for _, name := range buildFiles {
 			file := filepath.Join(dir, name)
-			text, err := d.text(file)
+			text, err := d.Text(file)
 			if err != nil {
 				continue
 			}
@@ -69,7 +71,7 @@ func readProject(d disk, dir string) project {
 			}
 		}
 		parent := filepath.Join(dir, "..")
-		if d.exists(filepath.Join(dir, ".git")) || d.identity(parent) == d.identity(dir) {
+		if d.Exists(filepath.Join(dir, ".git")) || d.Identity(parent) == d.Identity(dir) {
 			break
 		}
 		dir = parent
@@ -104,7 +106,7 @@ func originAt(file, text string, offset int) Origin {
 }
 
 func cloudRelease(file, text string) Release {
-	for _, match := range cloudVersion.FindAllStringSubmatchIndex(text, maxDepth) {
+	for _, match := range cloudVersion.FindAllStringSubmatchIndex(text, properties.MaxDepth) {
 		if release, ok := parseRelease(text[match[2]:match[3]], originAt(file, text, match[2]).Place()); ok {
 			return release
 		}

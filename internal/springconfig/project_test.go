@@ -73,3 +73,13 @@ func TestCodeAndConfigServersMakeSettingsUnknown(t *testing.T) {
 		equal(t, test.name+" lists no unknown", len(c.Unknowns) == 0, test.known == [3]bool{true, true, true})
 	}
 }
+
+func TestTokensComeFromThePomUnlessAMavenProfileChangesThem(t *testing.T) {
+	const pom = "-- pom.xml --\n<properties><w>7</w><p>1</p></properties><profiles><properties><p>2</p></properties></profiles>\n"
+	c := load(t, pom+resources+"w: @w@\np: @p@", Options{})
+	w, _ := c.Lookup("w")
+	p, _ := c.Lookup("p")
+	equal(t, "a fixed token", [2]string{w.Value, w.Origin.Doubt}, [2]string{"7", ""})
+	equal(t, "a changing token", p.Origin.Doubt, "the build fills in @p@")
+	equal(t, "known", [2]bool{w.Known, p.Known}, [2]bool{true, false})
+}

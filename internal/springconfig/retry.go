@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // Retry is the gateway's Retry filter, which has nothing to do with resilience4j.retry.
@@ -76,7 +78,7 @@ func (c *Config) bindRetry(filter Definition) Retry {
 	args := filter.args
 	retry := Retry{Known: true, Origin: filter.Origin}
 	read := func(f field, fallback bound) Setting[bound] {
-		setting, ok := c.bind(args.at(f.key), f)
+		setting, ok := c.bind(args.At(f.key), f)
 		if !ok {
 			return byDefault(fallback)
 		}
@@ -85,16 +87,16 @@ func (c *Config) bindRetry(filter Definition) Retry {
 	}
 	list := func(key string, fallback ...string) Setting[[]string] {
 		setting := read(field{key: key, kind: listKind}, bound{list: fallback})
-		return withValue(setting, setting.Value.list)
+		return properties.WithValue(setting, setting.Value.list)
 	}
 	codes := func(key, example string, parse func(string) (int, bool), fallback ...string) Setting[[]int] {
 		texts := list(key, fallback...)
-		setting := withValue(texts, []int(nil))
+		setting := properties.WithValue(texts, []int(nil))
 		for _, text := range texts.Value {
 			if code, ok := parse(text); ok {
 				setting.Value = append(setting.Value, code)
 			} else if texts.Known {
-				c.reject(args.at(key), "the Retry filter's "+key+" takes names such as "+example+", and no numbers", args.at(key).line(example))
+				c.reject(args.At(key), "the Retry filter's "+key+" takes names such as "+example+", and no numbers", args.At(key).Line(example))
 				retry.Known = false
 			}
 		}
@@ -102,24 +104,24 @@ func (c *Config) bindRetry(filter Definition) Retry {
 	}
 
 	retries := read(field{key: "retries", kind: intKind, least: 1}, bound{number: 3})
-	retry.Retries = withValue(retries, int(retries.Value.number))
+	retry.Retries = properties.WithValue(retries, int(retries.Value.number))
 	retry.Series = codes("series", "SERVER_ERROR", parseSeries, "SERVER_ERROR")
 	retry.Statuses = codes("statuses", "BAD_GATEWAY", func(text string) (int, bool) {
 		code, _, ok := parseStatus(text)
 		// Unlike a breaker's statusCodes, these are bound as an enum, which takes no numbers.
-		return code, ok && (c.MVC || !allDigits(text))
+		return code, ok && (c.MVC || !properties.AllDigits(text))
 	})
-	retry.Methods = c.bindMethods(list("methods", "GET"), args.child("methods"))
+	retry.Methods = c.bindMethods(list("methods", "GET"), args.Child("methods"))
 	retry.Exceptions = list("exceptions", ioException, gatewayTimeout)
 	retry.Timeout = read(field{key: "timeout", kind: durationKind}, bound{}).Value.duration
-	if backoff := args.child("backoff"); len(backoff.all()) > 0 {
+	if backoff := args.Child("backoff"); len(backoff.All()) > 0 {
 		retry.FirstBackoff = read(field{key: "backoff.firstBackoff", kind: durationKind}, bound{duration: 5 * time.Millisecond}).Value.duration
 		retry.MaxBackoff = read(field{key: "backoff.maxBackoff", kind: durationKind}, bound{}).Value.duration
 		retry.Factor = int(read(field{key: "backoff.factor", kind: intKind}, bound{number: 2}).Value.number)
-		c.ignoreStrays(backoff, backoffKeys, func(*node) string { return "# backoff takes " + strings.Join(backoffKeys, ", ") })
+		c.ignoreStrays(backoff, backoffKeys, func(*properties.Node) string { return "# backoff takes " + strings.Join(backoffKeys, ", ") })
 	}
-	c.ignoreStrays(args, retryKeys, func(stray *node) string {
-		if slices.ContainsFunc(backoffKeys, func(key string) bool { return relaxed(key) == stray.id }) {
+	c.ignoreStrays(args, retryKeys, func(stray *properties.Node) string {
+		if slices.ContainsFunc(backoffKeys, func(key string) bool { return properties.Relaxed(key) == stray.ID }) {
 			return `# indent it under "backoff:"`
 		}
 		return "# the filter takes " + strings.Join(retryKeys[:8], ", ")
@@ -128,11 +130,11 @@ func (c *Config) bindRetry(filter Definition) Retry {
 }
 
 // bindMethods leaves out the methods that no request has. Boot 3 takes "get" for another method than GET.
-func (c *Config) bindMethods(written Setting[[]string], n *node) Setting[[]string] {
+func (c *Config) bindMethods(written Setting[[]string], n *properties.Node) Setting[[]string] {
 	if !written.Known {
 		return written
 	}
-	methods := withValue(written, []string(nil))
+	methods := properties.WithValue(written, []string(nil))
 	for _, method := range written.Value {
 		upper := strings.ToUpper(method)
 		if method != upper && c.Release.train <= train2025_0 {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // Route is a gateway route with all that applies to it.
@@ -66,26 +68,26 @@ func (r Route) Proxies() bool {
 	return !strings.HasPrefix(r.URI.Value, "forward:") && !strings.HasPrefix(r.URI.Value, "no:")
 }
 
-func (c *Config) routeNodes() []*node {
-	gateway := c.root.at(c.Prefix)
-	routes := gateway.child("routes").items()
+func (c *Config) routeNodes() []*properties.Node {
+	gateway := c.Root.At(c.Prefix)
+	routes := gateway.Child("routes").Items()
 	if c.MVC {
-		routes = append(routes, gateway.child("routesmap").all()...)
+		routes = append(routes, gateway.Child("routesmap").All()...)
 	}
 	return routes
 }
 
 func (c *Config) bindRoutes() error {
-	gateway := c.root.at(c.Prefix)
+	gateway := c.Root.At(c.Prefix)
 	c.bindClientTimeouts(gateway)
-	if list := gateway.child("routes"); list != nil && list.value == nil && !list.isList() {
+	if list := gateway.Child("routes"); list != nil && list.Value == nil && !list.IsList() {
 		c.ignore(list, "routes is not a list, so the gateway has no routes", `# start each route with "- id:"`)
 	} else {
 		c.items(list)
 	}
 	var defaults []Definition
 	if !c.MVC {
-		defaults = c.bindDefinitions(gateway.child("defaultfilters"))
+		defaults = c.bindDefinitions(gateway.Child("defaultfilters"))
 	}
 	size := len(defaults)
 	for i := range defaults {
@@ -95,19 +97,19 @@ func (c *Config) bindRoutes() error {
 		}
 	}
 	nodes := c.routeNodes()
-	if len(nodes)*size > maxKeys {
-		return fmt.Errorf("%s: the default filters of %d routes are past the limit of %d keys", defaults[0].Origin.Place(), len(nodes), maxKeys)
+	if len(nodes)*size > properties.MaxKeys {
+		return fmt.Errorf("%s: the default filters of %d routes are past the limit of %d keys", defaults[0].Origin.Place(), len(nodes), properties.MaxKeys)
 	}
 	// Default filters are checked even when every route comes from elsewhere.
 	breakers := map[string]*Breaker{}
 	c.Defaults = Route{Filters: defaults, ResponseTimeout: c.ResponseTimeout, ConnectTimeout: c.ConnectTimeout}
 	c.bindFilters(&c.Defaults, breakers)
 	for i, n := range nodes {
-		if n.value != nil {
-			c.Unknowns = append(c.Unknowns, Unknown{"a route written as one line of text", n.origin})
+		if n.Value != nil {
+			c.Unknowns = append(c.Unknowns, Unknown{What: "a route written as one line of text", Origin: n.Origin})
 			continue
 		}
-		if enabled, ok := parseBool(n.child("enabled").text()); ok && !enabled && c.Release.train >= train2025_0 {
+		if enabled, ok := parseBool(n.Child("enabled").Text()); ok && !enabled && c.Release.train >= train2025_0 {
 			continue
 		}
 		route := c.bindRoute(i, n, defaults)
@@ -121,61 +123,61 @@ func (c *Config) bindRoutes() error {
 	return nil
 }
 
-func (c *Config) bindClientTimeouts(gateway *node) {
-	response, connect := gateway.at("httpclient.response-timeout"), gateway.at("httpclient.connect-timeout")
+func (c *Config) bindClientTimeouts(gateway *properties.Node) {
+	response, connect := gateway.At("httpclient.response-timeout"), gateway.At("httpclient.connect-timeout")
 	connectField := field{key: "connect-timeout", kind: intKind}
 	if c.MVC {
 		// The WebMVC gateway uses Boot's own HTTP client, whose keys moved in Boot 4.
-		client := c.root.at("spring.http.client")
-		if clients := c.root.at("spring.http.clients"); clients != nil && c.Release.train >= train2025_1 {
+		client := c.Root.At("spring.http.client")
+		if clients := c.Root.At("spring.http.clients"); clients != nil && c.Release.train >= train2025_1 {
 			client = clients
 		}
-		response, connect, connectField.kind = client.at("read-timeout"), client.at("connect-timeout"), durationKind
+		response, connect, connectField.kind = client.At("read-timeout"), client.At("connect-timeout"), durationKind
 	}
-	c.ResponseTimeout = byDefault(time.Duration(0)).doubted(c.remoteDoubt())
+	c.ResponseTimeout = byDefault(time.Duration(0)).Doubted(c.remoteDoubt())
 	c.ConnectTimeout = c.ResponseTimeout
 	if setting, ok := c.bind(response, field{key: "response-timeout", kind: durationKind, least: math.Inf(-1), plausible: shortestLikelyTimeout}); ok {
-		c.ResponseTimeout = withValue(setting, max(setting.Value.duration, 0))
+		c.ResponseTimeout = properties.WithValue(setting, max(setting.Value.duration, 0))
 	}
 	if setting, ok := c.bind(connect, connectField); ok {
-		c.ConnectTimeout = withValue(setting, setting.Value.duration+time.Duration(setting.Value.number)*time.Millisecond)
+		c.ConnectTimeout = properties.WithValue(setting, setting.Value.duration+time.Duration(setting.Value.number)*time.Millisecond)
 	}
 }
 
 var routeKeys = []string{"id", "uri", "predicates", "filters", "metadata", "order", "enabled"}
 
-func (c *Config) bindRoute(index int, n *node, defaults []Definition) Route {
-	route := Route{ID: n.child("id").text(), Index: index, Origin: n.origin}
-	if route.ID == "" && !n.isIndex() {
-		route.ID = n.name()
+func (c *Config) bindRoute(index int, n *properties.Node, defaults []Definition) Route {
+	route := Route{ID: n.Child("id").Text(), Index: index, Origin: n.Origin}
+	if route.ID == "" && !n.IsIndex() {
+		route.ID = n.Name()
 	} else if route.ID == "" {
 		route.ID, route.Unnamed = fmt.Sprintf("routes[%d]", index), true
 	}
-	if uri := n.child("uri"); uri.text() != "" {
-		route.URI = withValue(uri.value.Setting, uri.text())
+	if uri := n.Child("uri"); uri.Text() != "" {
+		route.URI = properties.WithValue(uri.Value.Setting, uri.Text())
 	} else {
-		route.URI.Origin = Origin{File: n.origin.File, Line: n.origin.Line, Doubt: "missing"}
+		route.URI.Origin = Origin{File: n.Origin.File, Line: n.Origin.Line, Doubt: "missing"}
 		c.reject(n, "route "+route.ID+" has no uri", "uri: lb://service-name")
 	}
-	if order, ok := c.bind(n.child("order"), field{key: "order", kind: intKind, least: math.MinInt32}); ok {
+	if order, ok := c.bind(n.Child("order"), field{key: "order", kind: intKind, least: math.MinInt32}); ok {
 		route.Order = int(order.Value.number)
 	}
-	route.Predicates = c.bindDefinitions(n.child("predicates"))
+	route.Predicates = c.bindDefinitions(n.Child("predicates"))
 	for _, predicate := range route.Predicates {
-		if predicate.Shortcut && predicate.Known && !strings.Contains(predicate.node.text(), "=") {
+		if predicate.Shortcut && predicate.Known && !strings.Contains(predicate.node.Text(), "=") {
 			c.reject(predicate.node, "a predicate must have the form Name=value", "# write it as an entry of a list, such as\n- Path=/a/**,/b/**")
 		}
 	}
-	if len(n.child("predicates").all()) == 0 && len(route.Predicates) == 0 {
+	if len(n.Child("predicates").All()) == 0 && len(route.Predicates) == 0 {
 		c.reject(n, "route "+route.ID+" has no predicates", "predicates:\n  - Path=/**")
 	}
-	route.Filters = interleave(defaults, c.bindDefinitions(n.child("filters")))
+	route.Filters = interleave(defaults, c.bindDefinitions(n.Child("filters")))
 	route.ResponseTimeout, route.ConnectTimeout = c.ResponseTimeout, c.ConnectTimeout
 	if !c.MVC {
-		c.bindMetadata(&route, n.child("metadata"))
+		c.bindMetadata(&route, n.Child("metadata"))
 	}
-	c.ignoreStrays(n, routeKeys, func(stray *node) string {
-		if stray.id == "responsetimeout" || stray.id == "connecttimeout" {
+	c.ignoreStrays(n, routeKeys, func(stray *properties.Node) string {
+		if stray.ID == "responsetimeout" || stray.ID == "connecttimeout" {
 			return `# indent it under "metadata:", in milliseconds`
 		}
 		return "# a route takes " + strings.Join(routeKeys[:6], ", ")
@@ -185,22 +187,22 @@ func (c *Config) bindRoute(index int, n *node, defaults []Definition) Route {
 
 // bindMetadata reads a route's own timeouts. Metadata is a plain map, so their spelling isn't relaxed
 // and their values aren't durations.
-func (c *Config) bindMetadata(route *Route, metadata *node) {
+func (c *Config) bindMetadata(route *Route, metadata *properties.Node) {
 	for i, timeout := range []*Duration{&route.ResponseTimeout, &route.ConnectTimeout} {
 		key := []string{"response-timeout", "connect-timeout"}[i]
-		n := metadata.at(key)
-		if n.text() == "" {
+		n := metadata.At(key)
+		if n.Text() == "" {
 			continue
 		}
-		if !slices.Contains(n.names, key) {
-			c.ignore(n, fmt.Sprintf("metadata keys must be spelt exactly, so %s sets no timeout", n.spelling), "# rename it to "+key)
+		if !slices.Contains(n.Names, key) {
+			c.ignore(n, fmt.Sprintf("metadata keys must be spelt exactly, so %s sets no timeout", n.Spelling), "# rename it to "+key)
 			continue
 		}
-		milliseconds, err := strconv.ParseInt(n.value.Value, 10, 64)
-		if number, ok := parseFloat(n.text()); ok && n.value.number {
+		milliseconds, err := strconv.ParseInt(n.Value.Value, 10, 64)
+		if number, ok := parseFloat(n.Text()); ok && n.Value.Number {
 			milliseconds, err = int64(clamp(number*1e6)/time.Millisecond), nil
 		}
-		own := withValue(n.value.Setting, max(clamp(float64(milliseconds)*1e6), 0))
+		own := properties.WithValue(n.Value.Setting, max(clamp(float64(milliseconds)*1e6), 0))
 		switch {
 		case !own.Known:
 		case err != nil:
@@ -208,25 +210,25 @@ func (c *Config) bindMetadata(route *Route, metadata *node) {
 			if key == "response-timeout" {
 				continue
 			}
-			own = own.doubted("invalid")
+			own = own.Doubted("invalid")
 		case milliseconds == 0 && key == "response-timeout":
-			c.flaw(Flaw{Kind: NotMilliseconds, Origin: n.origin, Fix: n.line("-1"),
+			c.flaw(Flaw{Kind: NotMilliseconds, Origin: n.Origin, Fix: n.Line("-1"),
 				Message: "a response-timeout of 0 doesn't switch the timeout off: it ends every call at once"})
-			own = own.doubted("zero ends every call")
+			own = own.Doubted("zero ends every call")
 		case own.Value > 0 && own.Value < shortestLikelyTimeout && key == "response-timeout":
-			c.flaw(Flaw{Kind: Unitless, Origin: n.origin, Fix: n.line(fmt.Sprint(milliseconds * 1000)),
-				Message: fmt.Sprintf("%s in metadata is in milliseconds, so %s means %s, not %[2]s seconds", key, n.text(), FormatDuration(own.Value))})
+			c.flaw(Flaw{Kind: Unitless, Origin: n.Origin, Fix: n.Line(fmt.Sprint(milliseconds * 1000)),
+				Message: fmt.Sprintf("%s in metadata is in milliseconds, so %s means %s, not %[2]s seconds", key, n.Text(), FormatDuration(own.Value))})
 		}
 		*timeout = own
 	}
 }
 
-func (c *Config) notMilliseconds(n *node, key string, global Duration) {
-	meant, ok := parseDuration(n.text())
-	if d, err := time.ParseDuration(n.text()); !ok && err == nil {
+func (c *Config) notMilliseconds(n *properties.Node, key string, global Duration) {
+	meant, ok := parseDuration(n.Text())
+	if d, err := time.ParseDuration(n.Text()); !ok && err == nil {
 		meant, ok = d, true
 	}
-	if !ok || n.value.Origin.Secret {
+	if !ok || n.Value.Origin.Secret {
 		meant = 5 * time.Second
 	}
 	effect := "it is dropped without a word, and the route has no response timeout"
@@ -239,7 +241,7 @@ func (c *Config) notMilliseconds(n *node, key string, global Duration) {
 		effect = "it is dropped without a word"
 	}
 	c.flaw(Flaw{
-		Kind: NotMilliseconds, Origin: n.origin, Fix: n.line(fmt.Sprint(meant.Milliseconds())),
-		Message: fmt.Sprintf("%s in metadata must be whole milliseconds, not %s: %s", key, n.quoted(), effect),
+		Kind: NotMilliseconds, Origin: n.Origin, Fix: n.Line(fmt.Sprint(meant.Milliseconds())),
+		Message: fmt.Sprintf("%s in metadata must be whole milliseconds, not %s: %s", key, n.Quoted(), effect),
 	})
 }

@@ -69,7 +69,7 @@ func settle[T any](inFiles Setting[T], seen T, code string) Setting[T] {
 	}
 	origin := Origin{File: RunningApp, Code: code, Secret: inFiles.Origin.Secret}
 	if readable && !inFiles.Origin.IsDefault() && !origin.Secret {
-		origin.InFiles = FileValue{show(inFiles.Value), inFiles.Origin.File, inFiles.Origin.Line}
+		origin.InFiles = FileValue{Value: show(inFiles.Value), File: inFiles.Origin.File, Line: inFiles.Origin.Line}
 	}
 	return Setting[T]{Value: seen, Known: true, Origin: origin}
 }
@@ -89,15 +89,6 @@ func show[T any](value T) string {
 	}
 	return fmt.Sprint(value)
 }
-
-// FileValue is what a file sets a key to.
-type FileValue struct {
-	Value, File string
-	Line        int
-}
-
-// Place is such as "application.yml:12".
-func (v FileValue) Place() string { return Origin{File: v.File, Line: v.Line}.Place() }
 
 // Override is a value in a file that is not the one in force.
 type Override struct {

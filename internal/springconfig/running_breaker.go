@@ -85,7 +85,7 @@ func (b *Breaker) takeWait(s probe.Settings, code string) {
 	b.BackoffMultiplier = measured(b.BackoffMultiplier, s.BackoffMultiplier)
 	b.RandomFactor = measured(b.RandomFactor, s.RandomFactor)
 	if s.OddWait {
-		b.WaitInOpen = b.WaitInOpen.doubted("a function in code gives each wait")
+		b.WaitInOpen = b.WaitInOpen.Doubted("a function in code gives each wait")
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // bindRunningRoutes replaces the files' routes with those of the running app.
@@ -83,7 +84,7 @@ func (c *Config) bindRunningRoute(seen probe.Route, written Route) Route {
 	if !inFiles {
 		route.URI = Setting[string]{Value: seen.URI, Known: true, Origin: route.Origin}
 		if seen.URI == "" {
-			route.URI = route.URI.doubted("hidden in code")
+			route.URI = route.URI.Doubted("hidden in code")
 		}
 	}
 	if len(seen.Predicates) > 0 {
@@ -99,7 +100,7 @@ func (c *Config) bindRunningRoute(seen probe.Route, written Route) Route {
 		for _, key := range slices.Sorted(maps.Keys(seen.Metadata)) {
 			metadata = append(metadata, shown(key, seen.Metadata[key], Origin{File: RunningApp}))
 		}
-		c.bindMetadata(&route, treeOf(metadata, route.Origin))
+		c.bindMetadata(&route, properties.TreeOf(metadata, route.Origin))
 	}
 	if files := c.running.files; inFiles && written.ResponseTimeout != files.ResponseTimeout {
 		route.ResponseTimeout = settle(written.ResponseTimeout, route.ResponseTimeout.Value, "")
@@ -121,7 +122,7 @@ func (c *Config) bindRunningDefinitions(seen []probe.Definition, written []Defin
 			source = written[i]
 			written = slices.Delete(written, i, i+1)
 		}
-		for _, bound := range c.bindDefinitions(treeOf(entry(d, source), source.Origin)) {
+		for _, bound := range c.bindDefinitions(properties.TreeOf(entry(d, source), source.Origin)) {
 			bound.Default = source.Default
 			definitions = append(definitions, bound)
 		}
@@ -134,15 +135,15 @@ func entry(d probe.Definition, source Definition) []Property {
 	if len(d.Args) > 0 && strings.HasPrefix(d.Args[0].Key, "_genkey_") {
 		return []Property{shown("[0]", d.Name+"="+strings.Join(argValues(d), ","), source.Origin)}
 	}
-	properties := []Property{shown("[0].name", d.Name, source.Origin)}
+	keys := []Property{shown("[0].name", d.Name, source.Origin)}
 	for _, arg := range d.Args {
 		origin := source.Origin
 		if i := slices.IndexFunc(source.Args, func(w Property) bool { return SameKey(unindexed(w.Key), unindexed(arg.Key)) }); i >= 0 {
 			origin = source.Args[i].Origin
 		}
-		properties = append(properties, shown("[0].args."+arg.Key, arg.Value, origin))
+		keys = append(keys, shown("[0].args."+arg.Key, arg.Value, origin))
 	}
-	return properties
+	return keys
 }
 
 func unindexed(key string) string {
@@ -153,15 +154,6 @@ func unindexed(key string) string {
 func shown(key, text string, origin Origin) Property {
 	origin.Doubt = ""
 	return Property{Key: key, Setting: Setting[string]{Value: text, Known: true, Origin: origin}}
-}
-
-// treeOf nests flat keys. Their values are final, so no placeholder is resolved.
-func treeOf(properties []Property, origin Origin) *node {
-	root := &node{origin: origin}
-	for _, p := range properties {
-		root.ensure(p.Origin, parseKey(p.Key)...).value = newValue(p.Value, p.Origin)
-	}
-	return root
 }
 
 // keepRates takes from the files the rates that the app did not show.

@@ -1,91 +1,34 @@
 package springconfig
 
 import (
-	"strconv"
-	"strings"
 	"time"
-)
 
-// Setting is a value and where it comes from. One that isn't Known must not be relied on: its Value is
-// at best what the files alone would give, and Origin.Doubt says why.
-type Setting[T any] struct {
-	Value  T
-	Known  bool
-	Origin Origin
-}
+	"github.com/breakertest/breakertest/internal/properties"
+)
 
 // Duration is the most common kind of setting.
 type Duration = Setting[time.Duration]
 
-// Origin is where a value comes from. With no File it is a library default.
-type Origin struct {
-	File string
-	// Line is zero for sources without lines, such as the environment.
-	Line int
-	// Inherited names the block that the value was inherited from, such as "configs.default".
-	Inherited string
-	// Placeholder names a variable that was unset, so that its default applies.
-	Placeholder string
-	// Doubt is why the value is unknown.
-	Doubt string
-	// Secret is set when the value was filled in from a password, token or the like.
-	Secret bool
-	// InFiles is the value that the running app overrides, and Code the place in its sources that may do so.
-	InFiles FileValue
-	Code    string
-}
-
-// IsDefault reports whether no source sets the value.
-func (o Origin) IsDefault() bool { return o.File == "" }
-
-// mayBeSet starts the doubt about a value that something other than the files may override.
-const mayBeSet = "may be set "
-
-// Tentative reports whether the value is what the files give, though code or a config server may override it.
-func (o Origin) Tentative() bool { return strings.HasPrefix(o.Doubt, mayBeSet) }
-
-// Place is "application.yml:12" or "library default".
-func (o Origin) Place() string {
-	switch {
-	case o.IsDefault():
-		return "library default"
-	case o.Line == 0:
-		return o.File
-	}
-	return o.File + ":" + strconv.Itoa(o.Line)
-}
-
-func (o Origin) String() string {
-	text := o.Place()
-	if o.Inherited != "" {
-		text += ", inherited from " + o.Inherited
-	}
-	if o.Placeholder != "" {
-		text += ", unless " + o.Placeholder + " is set"
-	}
-	if o.Code != "" {
-		text += ", see " + o.Code
-	}
-	switch {
-	case o.Doubt == "":
-		return text
-	case o.IsDefault():
-		return o.Doubt
-	}
-	return text + ", " + o.Doubt
-}
-
 func byDefault[T any](value T) Setting[T] { return Setting[T]{Value: value, Known: true} }
 
-// doubted makes a setting unknown. It keeps an earlier doubt, and an empty reason changes nothing.
-func (s Setting[T]) doubted(reason string) Setting[T] {
-	if s.Known && reason != "" {
-		s.Known, s.Origin.Doubt = false, reason
-	}
-	return s
-}
+// Config's own types are built from these, so its users need not import their package.
+type (
+	Setting[T any] = properties.Setting[T]
+	Origin         = properties.Origin
+	Property       = properties.Property
+	File           = properties.File
+	FileValue      = properties.FileValue
+	Unknown        = properties.Unknown
+)
 
-// withValue keeps what is known of a setting and changes its value.
-func withValue[T, U any](s Setting[T], value U) Setting[U] {
-	return Setting[U]{Value: value, Known: s.Known, Origin: s.Origin}
-}
+// Child is [properties.Child].
+func Child(key, name string) string { return properties.Child(key, name) }
+
+// SameKey is [properties.SameKey].
+func SameKey(a, b string) bool { return properties.SameKey(a, b) }
+
+// Flatten is [properties.Flatten].
+func Flatten(name, text string) ([]Property, error) { return properties.Flatten(name, text) }
+
+// SyntaxError is [properties.SyntaxError].
+func SyntaxError(file, text string, err error) error { return properties.SyntaxError(file, text, err) }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/breakertest/breakertest/internal/properties"
 )
 
 // statusByName has the names of Spring's HttpStatus, most of which are the standard reason phrases.
@@ -16,7 +18,7 @@ var statusByName = sync.OnceValue(func() map[string]int {
 	}
 	for code := 100; code < 600; code++ {
 		if text := http.StatusText(code); text != "" {
-			names[relaxed(text)] = code
+			names[properties.Relaxed(text)] = code
 		}
 	}
 	return names
@@ -27,14 +29,14 @@ func parseStatus(text string) (code int, standard, ok bool) {
 	if code, err := strconv.Atoi(text); err == nil {
 		return code, http.StatusText(code) != "" || code == 509, true
 	}
-	code, ok = statusByName()[relaxed(text)]
+	code, ok = statusByName()[properties.Relaxed(text)]
 	return code, ok, ok
 }
 
 // parseSeries gives 5 for SERVER_ERROR.
 func parseSeries(text string) (int, bool) {
 	for i, name := range strings.Fields("informational successful redirection clienterror servererror") {
-		if relaxed(text) == name {
+		if properties.Relaxed(text) == name {
 			return i + 1, true
 		}
 	}

@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 import (
 	"cmp"
@@ -17,12 +17,12 @@ var (
 
 // baseFiles gives a group of files for each path. A group's profile files beat all of its other files.
 func (r *sourceReader) baseFiles() ([][]string, error) {
-	paths := slices.Clone(r.options.Paths)
+	paths := slices.Clone(r.sources.Paths)
 	// A shell lists application-prod.yml before application.yml, though it is the stronger one.
 	slices.SortStableFunc(paths, func(a, b string) int { return cmp.Compare(profileRank(a), profileRank(b)) })
 	var groups [][]string
 	for _, path := range paths {
-		if !r.isDir(path) {
+		if !r.IsDir(path) {
 			groups = append(groups, []string{path})
 			continue
 		}
@@ -35,7 +35,7 @@ func (r *sourceReader) baseFiles() ([][]string, error) {
 						group = append(group, filepath.Join(path, folder, name+extension))
 					}
 				}
-				found = found || slices.ContainsFunc(group, func(file string) bool { return r.exists(file) || len(r.profilesOf(file)) > 0 })
+				found = found || slices.ContainsFunc(group, func(file string) bool { return r.Exists(file) || len(r.profilesOf(file)) > 0 })
 				groups = append(groups, group)
 			}
 		}
@@ -48,8 +48,8 @@ func (r *sourceReader) baseFiles() ([][]string, error) {
 
 func (r *sourceReader) suggestModules(dir string) string {
 	var modules []string
-	for _, entry := range r.list(dir) {
-		if module := filepath.Join(dir, entry.Name()); r.isDir(filepath.Join(module, configFolders[0])) {
+	for _, entry := range r.List(dir) {
+		if module := filepath.Join(dir, entry.Name()); r.IsDir(filepath.Join(module, configFolders[0])) {
 			modules = append(modules, module)
 		}
 	}
@@ -59,33 +59,11 @@ func (r *sourceReader) suggestModules(dir string) string {
 	return ": " + strings.Join(modules, ", ")
 }
 
-// CheckOneApplication refuses paths that belong to different applications. Read together, the routes
-// of the last one would hide those of the others.
-func CheckOneApplication(options Options) error {
-	paths := options.Paths
-	if len(paths) < 2 {
-		return nil
-	}
-	var first Setting[string]
-	for _, path := range paths {
-		options.Paths = []string{path}
-		config, err := Load(options)
-		if err != nil || profileRank(path) > 0 {
-			// A file need not make sense on its own, and a profile may rename its application.
-			continue
-		}
-		name, _ := config.Lookup("spring.application.name")
-		if first.Value == "" {
-			first = name
-		} else if name.Value != "" && name.Value != first.Value {
-			return fmt.Errorf("%s and %s name different applications; give the files of one at a time", first.Origin.Place(), name.Origin.Place())
-		}
-	}
-	return nil
-}
+// IsProfileFile reports whether a path is named like application-prod.yml.
+func IsProfileFile(path string) bool { return strings.HasPrefix(filepath.Base(path), "application-") }
 
 func profileRank(path string) int {
-	if strings.HasPrefix(filepath.Base(path), "application-") {
+	if IsProfileFile(path) {
 		return 1
 	}
 	return 0
@@ -99,7 +77,7 @@ func (r *sourceReader) profilesOf(file string) []string {
 	if !slices.Contains(configNames, stem) {
 		return nil
 	}
-	for _, entry := range r.list(filepath.Dir(file)) {
+	for _, entry := range r.List(filepath.Dir(file)) {
 		if rest, ok := strings.CutPrefix(entry.Name(), stem+"-"); ok && slices.Contains(extensions, filepath.Ext(rest)) {
 			profiles = append(profiles, strings.TrimSuffix(rest, filepath.Ext(rest)))
 		}

@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 import (
 	"errors"
@@ -12,15 +12,15 @@ const blanks = " \t\f"
 
 // parseProperties reads Spring's dialect of .properties, with "#---" between documents and "key[]=a,b"
 // for lists. Libraries for the format know neither, and keep no line numbers.
-func parseProperties(file, text string) ([]*node, error) {
-	root := &node{}
-	documents := []*node{root}
+func parseProperties(file, text string) ([]*Node, error) {
+	root := &Node{}
+	documents := []*Node{root}
 	lines := strings.Split(text, "\n")
 	for i, keys := 0, 0; i < len(lines); i++ {
 		origin := Origin{File: file, Line: i + 1}
 		if separator := strings.TrimRight(lines[i], blanks); separator == "#---" || separator == "!---" {
-			if len(root.children) > 0 {
-				root = &node{}
+			if len(root.Children) > 0 {
+				root = &Node{}
 				documents = append(documents, root)
 			}
 			continue
@@ -42,8 +42,8 @@ func parseProperties(file, text string) ([]*node, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", origin.Place(), err)
 		}
-		if keys += 1 + strings.Count(content, ","); keys > maxKeys {
-			return nil, fmt.Errorf("%s: past the limit of %d keys in a file", origin.Place(), maxKeys)
+		if keys += 1 + strings.Count(content, ","); keys > MaxKeys {
+			return nil, fmt.Errorf("%s: past the limit of %d keys in a file", origin.Place(), MaxKeys)
 		}
 		if err := root.set(key, content, origin); err != nil {
 			return nil, err
@@ -52,22 +52,22 @@ func parseProperties(file, text string) ([]*node, error) {
 	return documents, nil
 }
 
-func (n *node) set(key, content string, origin Origin) error {
+func (n *Node) set(key, content string, origin Origin) error {
 	key, isList := strings.CutSuffix(key, "[]")
-	path := parseKey(key)
-	if len(path) > maxDepth {
+	path := ParseKey(key)
+	if len(path) > MaxDepth {
 		return tooDeep(origin)
 	}
 	if len(path) == 0 {
 		return nil
 	}
-	n = n.ensure(origin, path...)
+	n = n.Ensure(origin, path...)
 	if !isList {
-		n.value, n.origin = newValue(content, origin), origin
+		n.Value, n.Origin = newValue(content, origin), origin
 		return nil
 	}
-	for i, item := range splitCommas(content) {
-		n.ensure(origin, indexed(i)).value = newValue(item, origin)
+	for i, item := range SplitCommas(content) {
+		n.Ensure(origin, indexed(i)).Value = newValue(item, origin)
 	}
 	return nil
 }

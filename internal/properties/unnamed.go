@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 import (
 	"fmt"
@@ -15,41 +15,41 @@ import (
 const javaOnlyRemedy = "if only Java code uses it, name it in a comment in a config file"
 
 // RequireProfiles refuses a profile that no config file names.
-func (c *Config) RequireProfiles(profiles []string) error {
-	unnamed := c.unnamed(profiles)
+func (s *Set) RequireProfiles(profiles []string) error {
+	unnamed := s.unnamed(profiles)
 	if len(unnamed) == 0 {
 		return nil
 	}
 	others := "no other"
-	if len(c.InactiveProfiles) > 0 {
-		others = strings.Join(c.InactiveProfiles, ", ")
+	if len(s.InactiveProfiles) > 0 {
+		others = strings.Join(s.InactiveProfiles, ", ")
 	}
 	return fmt.Errorf("no config file names the profile %q (they name %s); %s", unnamed[0], others, javaOnlyRemedy)
 }
 
 // ProfileDoubts has a line for each active profile that no config file names.
-func (c *Config) ProfileDoubts() []string {
+func (s *Set) ProfileDoubts() []string {
 	var doubts []string
-	for _, profile := range c.unnamed(c.Profiles) {
+	for _, profile := range s.unnamed(s.Profiles) {
 		doubts = append(doubts, fmt.Sprintf("No config file names the profile %q, so it changes nothing in them; check its spelling.", profile))
 	}
 	return doubts
 }
 
 // refuseSlips is the milder check: it refuses an unnamed profile only if it looks like an inactive one.
-func (c *Config) refuseSlips(profiles []string) error {
-	for _, profile := range c.unnamed(profiles) {
-		if i := slices.IndexFunc(c.InactiveProfiles, func(other string) bool { return isSlip(profile, other) }); i >= 0 {
-			return fmt.Errorf("no config file names the profile %q; write %q, or %s", profile, c.InactiveProfiles[i], javaOnlyRemedy)
+func (s *Set) refuseSlips(profiles []string) error {
+	for _, profile := range s.unnamed(profiles) {
+		if i := slices.IndexFunc(s.InactiveProfiles, func(other string) bool { return isSlip(profile, other) }); i >= 0 {
+			return fmt.Errorf("no config file names the profile %q; write %q, or %s", profile, s.InactiveProfiles[i], javaOnlyRemedy)
 		}
 	}
 	return nil
 }
 
-func (c *Config) unnamed(profiles []string) []string {
-	return slices.DeleteFunc(splitCommas(strings.Join(profiles, ",")), func(profile string) bool {
+func (s *Set) unnamed(profiles []string) []string {
+	return slices.DeleteFunc(SplitCommas(strings.Join(profiles, ",")), func(profile string) bool {
 		word := regexp.MustCompile(`(?:^|[^\w-])` + regexp.QuoteMeta(strings.ToValidUTF8(profile, "?")) + `(?:$|[^\w-])`)
-		return profile == "default" || slices.ContainsFunc(c.Files, func(file File) bool {
+		return profile == "default" || slices.ContainsFunc(s.Files, func(file File) bool {
 			return strings.HasSuffix(strings.TrimSuffix(file.Name, filepath.Ext(file.Name)), "-"+profile) || word.MatchString(file.Text)
 		})
 	})

@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 import (
 	"cmp"
@@ -21,27 +21,27 @@ const (
 // resolver fills in ${placeholders} and Maven @tokens@.
 type resolver struct {
 	// layers are searched from last to first.
-	layers      []*node
+	layers      []*Node
 	env, tokens map[string]string
 	// scratch, if set, takes the results instead of the values themselves.
-	scratch map[*value]*value
+	scratch map[*Value]*Value
 	// chain holds the keys being resolved, outermost first.
-	chain    []*node
+	chain    []*Node
 	nesting  int
 	expanded int
 }
 
-func newResolver(layers []*node, env, tokens map[string]string) *resolver {
+func newResolver(layers []*Node, env, tokens map[string]string) *resolver {
 	return &resolver{layers: layers, env: env, tokens: tokens}
 }
 
-func (r *resolver) resolveAll(n *node) error {
-	if n.value != nil {
+func (r *resolver) resolveAll(n *Node) error {
+	if n.Value != nil {
 		if _, err := r.resolve(n); err != nil {
 			return err
 		}
 	}
-	for _, child := range n.children {
+	for _, child := range n.Children {
 		if err := r.resolveAll(child); err != nil {
 			return err
 		}
@@ -49,8 +49,8 @@ func (r *resolver) resolveAll(n *node) error {
 	return nil
 }
 
-func (r *resolver) resolve(n *node) (Setting[string], error) {
-	v := n.value
+func (r *resolver) resolve(n *Node) (Setting[string], error) {
+	v := n.Value
 	if r.scratch != nil {
 		if r.scratch[v] == nil {
 			r.scratch[v] = new(*v)
@@ -72,12 +72,12 @@ func (r *resolver) resolve(n *node) (Setting[string], error) {
 	return result, err
 }
 
-func (r *resolver) cycle(again *node) error {
+func (r *resolver) cycle(again *Node) error {
 	var keys []string
 	for _, n := range r.chain[max(slices.Index(r.chain, again), 0):] {
-		keys = append(keys, n.key())
+		keys = append(keys, n.Key())
 	}
-	return fmt.Errorf("%s: placeholder cycle: %s -> %s; give one of them a value", again.origin.Place(), strings.Join(keys, " -> "), again.key())
+	return fmt.Errorf("%s: placeholder cycle: %s -> %s; give one of them a value", again.Origin.Place(), strings.Join(keys, " -> "), again.Key())
 }
 
 var mavenToken = regexp.MustCompile(`\B@[A-Za-z][\w.-]*@`)
@@ -91,7 +91,7 @@ func (r *resolver) fillTokens(text string, result *Setting[string]) string {
 			result.Origin.Secret = result.Origin.Secret || secretname.MayBe(token)
 			return content
 		}
-		*result = result.doubted("the build fills in " + token)
+		*result = result.Doubted("the build fills in " + token)
 		return token
 	})
 }
@@ -103,8 +103,8 @@ func (r *resolver) expand(text string, result *Setting[string]) (string, error) 
 	}
 	r.nesting++
 	defer func() { r.nesting-- }()
-	if r.nesting > maxDepth {
-		return "", fmt.Errorf("%s: placeholders are nested past the limit of %d levels", result.Origin.Place(), maxDepth)
+	if r.nesting > MaxDepth {
+		return "", fmt.Errorf("%s: placeholders are nested past the limit of %d levels", result.Origin.Place(), MaxDepth)
 	}
 	if strings.Count(text, "${") > maxPlaceholders {
 		return "", fmt.Errorf("%s: past the limit of %d placeholders in a value", result.Origin.Place(), maxPlaceholders)
@@ -169,7 +169,7 @@ func (r *resolver) fill(placeholder string, colon int, result *Setting[string]) 
 	result.Origin.Secret = result.Origin.Secret || secretname.MayBe(name)
 	if n := r.find(name); n != nil {
 		found, err := r.resolve(n)
-		*result = result.doubted(found.Origin.Doubt)
+		*result = result.Doubted(found.Origin.Doubt)
 		result.Origin.Secret = result.Origin.Secret || found.Origin.Secret
 		result.Origin.Placeholder = cmp.Or(result.Origin.Placeholder, found.Origin.Placeholder)
 		return found.Value, err
@@ -181,29 +181,29 @@ func (r *resolver) fill(placeholder string, colon int, result *Setting[string]) 
 	}
 	switch {
 	case strings.HasPrefix(name, "random."):
-		*result = result.doubted("${" + name + "} is random")
+		*result = result.Doubted("${" + name + "} is random")
 	case colon >= 0:
 		result.Origin.Placeholder = cmp.Or(result.Origin.Placeholder, name)
 		return r.expand(placeholder[colon+1:len(placeholder)-1], result)
-	case !strings.Contains(r.chain[len(r.chain)-1].value.written, "(?<"+name+">"):
+	case !strings.Contains(r.chain[len(r.chain)-1].Value.written, "(?<"+name+">"):
 		// RewritePath's groups look like placeholders, and reach it because Spring leaves unset ones alone.
-		*result = result.doubted("${" + name + "} is not set")
+		*result = result.Doubted("${" + name + "} is not set")
 	}
 	return placeholder, nil
 }
 
 // find looks a placeholder's name up. Only a name in lower case matches other spellings.
-func (r *resolver) find(name string) *node {
+func (r *resolver) find(name string) *Node {
 	canonical := name == strings.ToLower(name) && !strings.Contains(name, "_")
 	for _, layer := range slices.Backward(r.layers) {
 		n := layer
-		for _, e := range parseKey(name) {
-			if n = n.child(e.id); n != nil && !canonical && !slices.Contains(n.names, e.name()) {
+		for _, e := range ParseKey(name) {
+			if n = n.Child(e.ID); n != nil && !canonical && !slices.Contains(n.Names, e.Name()) {
 				n = nil
 			}
 		}
 		// "DB_HOST: ${DB_HOST}" is no cycle: it passes on a variable that is set when the application runs.
-		if n != nil && n.value != nil && (name != strings.ToUpper(name) || n != r.chain[len(r.chain)-1]) {
+		if n != nil && n.Value != nil && (name != strings.ToUpper(name) || n != r.chain[len(r.chain)-1]) {
 			return n
 		}
 	}

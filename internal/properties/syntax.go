@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 import (
 	"errors"

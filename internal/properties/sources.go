@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 import (
 	"fmt"
@@ -10,17 +10,16 @@ import (
 
 // sourceReader finds the documents that are in force.
 type sourceReader struct {
-	disk
-	config  *Config
-	options Options
-	tokens  map[string]string
+	Disk
+	set     *Set
+	sources Sources
 
-	parsed map[string][]*node
+	parsed map[string][]*Node
 	// overrides are the sources that beat every file.
-	overrides []*node
+	overrides []*Node
 	// profilesKnown is false during the first pass, which only reads what chooses the profiles.
 	profilesKnown bool
-	documents     []*node
+	documents     []*Node
 	taken         map[string]bool
 	imports       int
 	remote        []Unknown
@@ -28,8 +27,8 @@ type sourceReader struct {
 }
 
 // read returns the documents from weakest to strongest.
-func (r *sourceReader) read() ([]*node, error) {
-	r.parsed = map[string][]*node{}
+func (r *sourceReader) read() ([]*Node, error) {
+	r.parsed = map[string][]*Node{}
 	files, err := r.baseFiles()
 	if err != nil {
 		return nil, err
@@ -47,13 +46,13 @@ func (r *sourceReader) read() ([]*node, error) {
 	if err := r.collect(files); err != nil {
 		return nil, err
 	}
-	r.config.InactiveProfiles = slices.DeleteFunc(slices.Sorted(maps.Keys(r.inactive)), r.isActive)
+	r.set.InactiveProfiles = slices.DeleteFunc(slices.Sorted(maps.Keys(r.inactive)), r.isActive)
 	return r.documents, nil
 }
 
 func (r *sourceReader) collect(groups [][]string) error {
 	r.documents, r.remote, r.taken, r.inactive = nil, nil, map[string]bool{}, map[string]bool{}
-	r.config.Files, r.imports = nil, 0
+	r.set.Files, r.imports = nil, 0
 	for _, group := range groups {
 		if err := r.takeGroup(group); err != nil {
 			return err
@@ -70,7 +69,7 @@ func (r *sourceReader) collect(groups [][]string) error {
 func (r *sourceReader) takeGroup(group []string) error {
 	for _, file := range group {
 		// A file on its own was asked for by name, and must exist.
-		if len(group) == 1 || r.exists(file) {
+		if len(group) == 1 || r.Exists(file) {
 			if err := r.takeFile(file); err != nil {
 				return err
 			}
@@ -83,7 +82,7 @@ func (r *sourceReader) takeGroup(group []string) error {
 		for _, file := range group {
 			stem := strings.TrimSuffix(file, filepath.Ext(file))
 			for _, extension := range extensions {
-				if variant := stem + "-" + profile + extension; r.exists(variant) {
+				if variant := stem + "-" + profile + extension; r.Exists(variant) {
 					if err := r.takeFile(variant); err != nil {
 						return err
 					}
@@ -95,18 +94,18 @@ func (r *sourceReader) takeGroup(group []string) error {
 }
 
 func (r *sourceReader) takeFile(file string) error {
-	identity := r.identity(file)
+	identity := r.Identity(file)
 	if r.taken[identity] {
 		return nil
 	}
 	if r.taken[identity] = true; len(r.taken) > maxFiles {
 		return fmt.Errorf("%s: past the limit of %d config files", file, maxFiles)
 	}
-	text, err := r.text(file)
+	text, err := r.Text(file)
 	if err != nil {
 		return err
 	}
-	r.config.Files = append(r.config.Files, File{Name: file, Text: text})
+	r.set.Files = append(r.set.Files, File{Name: file, Text: text})
 	documents, ok := r.parsed[identity]
 	if !ok {
 		parse := parseYAML
@@ -129,12 +128,12 @@ func (r *sourceReader) takeFile(file string) error {
 	return nil
 }
 
-func (r *sourceReader) takeDocument(document *node, dir string) error {
+func (r *sourceReader) takeDocument(document *Node, dir string) error {
 	if active, err := r.activates(document); err != nil || !active {
 		return err
 	}
 	r.documents = append(r.documents, document)
-	imports, err := r.resolvedList(document.at("spring.config.import"))
+	imports, err := r.resolvedList(document.At("spring.config.import"))
 	if err != nil {
 		return err
 	}
@@ -178,7 +177,7 @@ func (r *sourceReader) takeImport(location Setting[string], dir string) error {
 		candidates = append(candidates, filepath.Join(module, file))
 	}
 	for _, candidate := range candidates {
-		if info, err := r.stat(candidate); err == nil && info.Mode().IsRegular() && slices.Contains(extensions, filepath.Ext(candidate)) {
+		if info, err := r.Stat(candidate); err == nil && info.Mode().IsRegular() && slices.Contains(extensions, filepath.Ext(candidate)) {
 			return r.takeGroup([]string{candidate})
 		}
 	}
@@ -189,41 +188,41 @@ func (r *sourceReader) takeImport(location Setting[string], dir string) error {
 }
 
 // resolvedList reads a list with the placeholders that the documents taken so far can fill in.
-func (r *sourceReader) resolvedList(list *node) ([]Setting[string], error) {
+func (r *sourceReader) resolvedList(list *Node) ([]Setting[string], error) {
 	if list == nil {
 		return nil, nil
 	}
 	// A scratch resolver keeps no results, since later documents may still change them.
-	resolver := newResolver(slices.Concat(r.documents, r.overrides), r.options.Env, r.tokens)
-	resolver.scratch = map[*value]*value{}
-	entries := append([]*node{list}, list.children...)
+	resolver := newResolver(slices.Concat(r.documents, r.overrides), r.sources.Env, r.sources.Tokens)
+	resolver.scratch = map[*Value]*Value{}
+	entries := append([]*Node{list}, list.Children...)
 	var items []Setting[string]
 	for _, entry := range entries {
-		if entry.value == nil {
+		if entry.Value == nil {
 			continue
 		}
 		resolved, err := resolver.resolve(entry)
 		if err != nil {
 			return nil, err
 		}
-		for _, item := range splitCommas(resolved.Value) {
-			items = append(items, withValue(resolved, item))
+		for _, item := range SplitCommas(resolved.Value) {
+			items = append(items, WithValue(resolved, item))
 		}
 	}
 	return items, nil
 }
 
 func (r *sourceReader) readOverrides() error {
-	properties := &node{}
-	for _, key := range slices.Sorted(maps.Keys(r.options.Properties)) {
-		if err := properties.set(key, r.options.Properties[key], Origin{File: "properties"}); err != nil {
+	properties := &Node{}
+	for _, key := range slices.Sorted(maps.Keys(r.sources.Properties)) {
+		if err := properties.set(key, r.sources.Properties[key], Origin{File: "properties"}); err != nil {
 			return err
 		}
 	}
-	r.overrides = []*node{parseEnvironment(r.options.Env), properties}
-	for i, text := range r.options.Overlays {
+	r.overrides = []*Node{parseEnvironment(r.sources.Env, r.sources.DashedKeys), properties}
+	for i, text := range r.sources.Overlays {
 		name := "overlay"
-		if len(r.options.Overlays) > 1 {
+		if len(r.sources.Overlays) > 1 {
 			name = fmt.Sprintf("overlay %d", i+1)
 		}
 		documents, err := parseYAML(name, text)

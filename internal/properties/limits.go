@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 // Input past one of these limits is refused. docs/explain.md states them.
 const (
@@ -7,12 +7,12 @@ const (
 	maxFiles     = 200
 	maxDocuments = 1000
 	maxProfiles  = 100
-	// maxKeys bounds a file's keys and list items with YAML aliases expanded, and the default filters of all routes.
-	maxKeys = 1_000_000
+	// MaxKeys bounds a file's keys and list items with YAML aliases expanded.
+	MaxKeys = 1_000_000
 	// bytesPerKey makes a long text count as several keys, so that aliases can't multiply it either.
 	bytesPerKey = 64
-	// maxDepth bounds the nesting of keys and the length of placeholder and base-config chains.
-	maxDepth = 100
+	// MaxDepth bounds the nesting of keys and the length of a chain of references.
+	MaxDepth = 100
 	// maxPlaceholders bounds those of one value, and maxExpandedBytes what all of them add.
 	maxPlaceholders  = 1000
 	maxExpandedBytes = 16 << 20

@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 import (
 	"errors"
@@ -12,7 +12,7 @@ func (r *sourceReader) activeProfiles() []string {
 	if !r.profilesKnown {
 		return nil
 	}
-	return r.config.Profiles
+	return r.set.Profiles
 }
 
 func (r *sourceReader) isActive(profile string) bool {
@@ -20,9 +20,9 @@ func (r *sourceReader) isActive(profile string) bool {
 }
 
 // strongest finds a key in the strongest document taken so far that has it.
-func (r *sourceReader) strongest(key string) *node {
+func (r *sourceReader) strongest(key string) *Node {
 	for _, document := range slices.Backward(r.documents) {
-		if n := document.at(key); n != nil {
+		if n := document.At(key); n != nil {
 			return n
 		}
 	}
@@ -31,13 +31,13 @@ func (r *sourceReader) strongest(key string) *node {
 
 func (r *sourceReader) chooseProfiles() error {
 	var failure error
-	names := func(list *node) []string {
+	names := func(list *Node) []string {
 		items, err := r.resolvedList(list)
 		failure = errors.Join(failure, err)
 		var known []string
 		for _, item := range items {
 			if !item.Known {
-				r.config.Unknowns = append(r.config.Unknowns, Unknown{"which profiles are active; name them with --profile", item.Origin})
+				r.set.Unknowns = append(r.set.Unknowns, Unknown{"which profiles are active; name them with --profile", item.Origin})
 				return nil
 			}
 			known = append(known, item.Value)
@@ -47,10 +47,10 @@ func (r *sourceReader) chooseProfiles() error {
 
 	var chosen []string
 	for _, document := range slices.Backward(r.documents) {
-		chosen = append(chosen, names(document.at("spring.profiles.include"))...)
+		chosen = append(chosen, names(document.At("spring.profiles.include"))...)
 	}
-	if len(r.options.Profiles) > 0 {
-		chosen = append(chosen, splitCommas(strings.Join(r.options.Profiles, ","))...)
+	if len(r.sources.Profiles) > 0 {
+		chosen = append(chosen, SplitCommas(strings.Join(r.sources.Profiles, ","))...)
 	} else {
 		chosen = append(chosen, names(r.strongest("spring.profiles.active"))...)
 	}
@@ -62,10 +62,10 @@ func (r *sourceReader) chooseProfiles() error {
 	}
 	for len(chosen) > 0 && failure == nil {
 		profile := chosen[0]
-		if chosen = chosen[1:]; slices.Contains(r.config.Profiles, profile) {
+		if chosen = chosen[1:]; slices.Contains(r.set.Profiles, profile) {
 			continue
 		}
-		if r.config.Profiles = append(r.config.Profiles, profile); len(r.config.Profiles) > maxProfiles {
+		if r.set.Profiles = append(r.set.Profiles, profile); len(r.set.Profiles) > maxProfiles {
 			return fmt.Errorf("past the limit of %d active profiles", maxProfiles)
 		}
 		chosen = append(names(r.strongest("spring.profiles.group."+profile)), chosen...)
@@ -74,18 +74,18 @@ func (r *sourceReader) chooseProfiles() error {
 }
 
 // activates reports whether a document's conditions hold.
-func (r *sourceReader) activates(document *node) (bool, error) {
-	if platform := document.at("spring.config.activate.on-cloud-platform").text(); platform != "" {
-		actual := r.strongest("spring.main.cloud-platform").text()
+func (r *sourceReader) activates(document *Node) (bool, error) {
+	if platform := document.At("spring.config.activate.on-cloud-platform").Text(); platform != "" {
+		actual := r.strongest("spring.main.cloud-platform").Text()
 		if actual == "" {
 			actual = "none"
 		}
-		if relaxed(platform) != relaxed(actual) {
+		if Relaxed(platform) != Relaxed(actual) {
 			return false, nil
 		}
 	}
-	condition := document.at("spring.config.activate.on-profile")
-	if legacy := document.at("spring.profiles"); condition == nil && len(legacy.items()) > 0 {
+	condition := document.At("spring.config.activate.on-profile")
+	if legacy := document.At("spring.profiles"); condition == nil && len(legacy.Items()) > 0 {
 		condition = legacy
 	}
 	expressions := condition.strings()
@@ -96,7 +96,7 @@ func (r *sourceReader) activates(document *node) (bool, error) {
 			return r.isActive(profile)
 		})
 		if err != nil {
-			return false, fmt.Errorf("%s: %w", condition.origin.Place(), err)
+			return false, fmt.Errorf("%s: %w", condition.Origin.Place(), err)
 		}
 		active = active || holds && r.profilesKnown
 	}
@@ -148,7 +148,7 @@ func (p *profileParser) expression(depth int) bool {
 
 func (p *profileParser) operand(depth int) bool {
 	switch {
-	case depth > maxDepth || len(p.tokens) == 0 || strings.Contains("&|)", p.tokens[0]):
+	case depth > MaxDepth || len(p.tokens) == 0 || strings.Contains("&|)", p.tokens[0]):
 		p.malformed, p.tokens = true, nil
 		return false
 	case p.accept("!"):

@@ -1,4 +1,4 @@
-package springconfig
+package properties
 
 import (
 	"errors"
@@ -17,13 +17,13 @@ const tokenStandIn = "\uE000"
 
 var leadingToken = regexp.MustCompile(`([\s\[,])@([\w.-]+@)`)
 
-func parseYAML(file, text string) ([]*node, error) {
+func parseYAML(file, text string) ([]*Node, error) {
 	if strings.Contains(text, "@") {
 		text = leadingToken.ReplaceAllString(text, "${1}"+tokenStandIn+"${2}")
 	}
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	reader := yamlReader{file: file, sizes: map[*yaml.Node]int{}}
-	var documents []*node
+	var documents []*Node
 	for keys := 0; ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -42,10 +42,10 @@ func parseYAML(file, text string) ([]*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		if keys += size; keys > maxKeys {
+		if keys += size; keys > MaxKeys {
 			return nil, reader.tooManyKeys(top)
 		}
-		root := &node{}
+		root := &Node{}
 		if err := reader.read(root, top, top.Line, 0); err != nil {
 			return nil, err
 		}
@@ -71,7 +71,7 @@ func (r yamlReader) expandedSize(y *yaml.Node, depth int) (int, error) {
 		}
 		y = y.Alias
 	}
-	if depth > maxDepth {
+	if depth > MaxDepth {
 		return 0, tooDeep(Origin{File: r.file, Line: y.Line})
 	}
 	if y.Anchor != "" {
@@ -88,7 +88,7 @@ func (r yamlReader) expandedSize(y *yaml.Node, depth int) (int, error) {
 			key := dereference(child).Value
 			size += strings.Count(key, ".") + strings.Count(key, "[") - 1
 		}
-		if total += size; total > maxKeys {
+		if total += size; total > MaxKeys {
 			return 0, r.tooManyKeys(child)
 		}
 	}
@@ -99,11 +99,11 @@ func (r yamlReader) expandedSize(y *yaml.Node, depth int) (int, error) {
 }
 
 func (r yamlReader) tooManyKeys(y *yaml.Node) error {
-	return fmt.Errorf("%s:%d: past the limit of %d keys in a file, with aliases expanded", r.file, y.Line, maxKeys)
+	return fmt.Errorf("%s:%d: past the limit of %d keys in a file, with aliases expanded", r.file, y.Line, MaxKeys)
 }
 
 func tooDeep(origin Origin) error {
-	return fmt.Errorf("%s: keys are nested past the limit of %d levels", origin.Place(), maxDepth)
+	return fmt.Errorf("%s: keys are nested past the limit of %d levels", origin.Place(), MaxDepth)
 }
 
 func dereference(y *yaml.Node) *yaml.Node {
@@ -113,9 +113,9 @@ func dereference(y *yaml.Node) *yaml.Node {
 	return y
 }
 
-func (r yamlReader) read(into *node, y *yaml.Node, line, depth int) error {
+func (r yamlReader) read(into *Node, y *yaml.Node, line, depth int) error {
 	origin := Origin{File: r.file, Line: line}
-	if depth > maxDepth {
+	if depth > MaxDepth {
 		return tooDeep(origin)
 	}
 	switch y = dereference(y); y.Kind {
@@ -123,24 +123,24 @@ func (r yamlReader) read(into *node, y *yaml.Node, line, depth int) error {
 		return r.readMapping(into, y, depth, map[string]bool{})
 	case yaml.SequenceNode:
 		if len(y.Content) == 0 {
-			into.value = newValue("", origin)
+			into.Value = newValue("", origin)
 		}
 		for i, item := range y.Content {
-			child := into.ensure(Origin{File: r.file, Line: item.Line}, indexed(i))
+			child := into.Ensure(Origin{File: r.file, Line: item.Line}, indexed(i))
 			if err := r.read(child, item, item.Line, depth+1); err != nil {
 				return err
 			}
 		}
 	default:
 		text, number := scalarText(y)
-		into.value, into.origin = newValue(text, origin), origin
-		into.value.number = number
+		into.Value, into.Origin = newValue(text, origin), origin
+		into.Value.Number = number
 	}
 	return nil
 }
 
 // readMapping reads the keys that aren't taken yet. A mapping's own keys beat those merged in with "<<".
-func (r yamlReader) readMapping(into *node, y *yaml.Node, depth int, taken map[string]bool) error {
+func (r yamlReader) readMapping(into *Node, y *yaml.Node, depth int, taken map[string]bool) error {
 	var merged []*yaml.Node
 	lines := map[string]int{}
 	for i := 0; i+1 < len(y.Content); i += 2 {
@@ -164,8 +164,8 @@ func (r yamlReader) readMapping(into *node, y *yaml.Node, depth int, taken map[s
 			continue
 		}
 		taken[name] = true
-		path := parseKey(name)
-		child := into.ensure(Origin{File: r.file, Line: key.Line}, path...)
+		path := ParseKey(name)
+		child := into.Ensure(Origin{File: r.file, Line: key.Line}, path...)
 		if err := r.read(child, content, key.Line, depth+max(len(path), 1)); err != nil {
 			return err
 		}
