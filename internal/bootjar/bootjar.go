@@ -77,15 +77,18 @@ func majorMinor(version string) []int {
 }
 
 // IsGateway reports whether the jar holds Spring Cloud Gateway, of either kind.
-func (j *Jar) IsGateway() bool { return j.isWebFlux() || j.isWebMVC() }
+func (j *Jar) IsGateway() bool { return j.Has(webFluxGateway...) || j.IsWebMVC() }
 
-func (j *Jar) isWebFlux() bool {
-	return j.Has("spring-cloud-gateway-server-webflux", "spring-cloud-gateway-server", "spring-cloud-gateway-core")
-}
+var (
+	webFluxGateway = []string{"spring-cloud-gateway-server-webflux", "spring-cloud-gateway-server", "spring-cloud-gateway-core"}
+	webMVCGateway  = []string{"spring-cloud-gateway-server-webmvc", "spring-cloud-gateway-server-mvc"}
+)
 
-func (j *Jar) isWebMVC() bool {
-	return j.Has("spring-cloud-gateway-server-webmvc", "spring-cloud-gateway-server-mvc")
-}
+// IsWebMVC reports whether the jar holds the WebMVC gateway. It is false for a service.
+func (j *Jar) IsWebMVC() bool { return j.Has(webMVCGateway...) }
+
+// HasActuator reports whether the app can serve actuator endpoints.
+func (j *Jar) HasActuator() bool { return j.Has("spring-boot-actuator-autoconfigure") }
 
 var releaseOfCommons = map[[2]int]string{
 	{4, 0}: "2022.0", {4, 1}: "2023.0", {4, 2}: "2024.0", {4, 3}: "2025.0", {5, 0}: "2025.1", {5, 1}: "2026.0",
@@ -106,21 +109,15 @@ func (j *Jar) HasConfig() bool {
 
 var configName = regexp.MustCompile(`^application(-.+)?\.(ya?ml|properties)$`)
 
-// CheckGateway says why scenarios cannot run against this jar, and what to change.
-func (j *Jar) CheckGateway() error {
+// Check says why scenarios cannot run against this jar, given as a service or as a gateway, and what to change.
+func (j *Jar) Check(asService bool) error {
 	problem := ""
 	switch {
-	case !j.IsGateway():
-		problem = "holds no Spring Cloud Gateway; name the gateway module's jar in gateway.jar"
 	case !j.BootAtLeast(3, 0):
-		problem = fmt.Sprintf("is built on Spring Boot %s, whose actuator does not give breaker states; "+
+		problem = fmt.Sprintf("is built on Spring Boot %s, and scenarios run only on Boot 3 and 4; "+
 			"upgrade to Spring Boot 3 and Spring Cloud 2022.0 or later (explain and lint need no jar)", j.version("spring-boot"))
-	case !j.isWebFlux():
-		problem = "is a WebMVC gateway, whose actuator does not list its routes, so they cannot be shown to end at mocks; " +
-			"start it yourself and name it in gateway.url"
-	case !j.Has("spring-boot-actuator-autoconfigure"):
-		problem = "has no actuator, from which routes and breaker states are read; " +
-			"add the dependency org.springframework.boot:spring-boot-starter-actuator and build it again"
+	case !asService && !j.IsGateway():
+		problem = "holds no Spring Cloud Gateway; write service: in place of gateway: to test it as a plain service, or name the gateway module's jar"
 	default:
 		return nil
 	}

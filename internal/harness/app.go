@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-func (r *reader) app(v value, isGateway bool) App {
+func (r *reader) app(v value, underTest bool) App {
 	var app App
 	// written holds the keys whose validity depends on how the app is given.
 	written := map[string]value{}
@@ -31,9 +31,9 @@ func (r *reader) app(v value, isGateway bool) App {
 			})
 		},
 	}
-	ways := "jar and image"
-	if isGateway {
-		ways = "jar, image and url"
+	ways, kind := "jar and image", "gateway or service"
+	if underTest {
+		ways, kind = "jar, image and url", v.key
 		known["url"] = func(v value) { app.URL, written["url"] = r.url(v), v }
 		known["allow-remote"] = func(v value) { app.AllowRemote, written["allow-remote"] = r.boolean(v), v }
 		known["ca"] = func(v value) { app.CA, written["ca"] = r.existingPath(v), v }
@@ -47,12 +47,12 @@ func (r *reader) app(v value, isGateway bool) App {
 	}
 	for _, key := range []string{"actuator.url", "allow-remote", "ca"} {
 		if at, ok := written[key]; ok && app.URL == "" {
-			r.fail(at, "%s is only for a gateway that is given by url; remove it", at.key)
+			r.fail(at, "%s is only for a %s that is given by url; remove it", at.key, kind)
 		}
 	}
 	if !app.AllowRemote {
-		r.requireLocal(written["url"], app.URL)
-		r.requireLocal(written["actuator.url"], app.Actuator.URL)
+		r.requireLocal(written["url"], app.URL, v.key)
+		r.requireLocal(written["actuator.url"], app.Actuator.URL, v.key)
 	}
 	return app
 }
@@ -84,9 +84,9 @@ func MatchJars(dir, pattern string) []string {
 	return jars
 }
 
-func (r *reader) requireLocal(v value, address string) {
+func (r *reader) requireLocal(v value, address, app string) {
 	if parsed, err := url.Parse(address); address != "" && err == nil && !IsLocal(parsed.Hostname()) {
-		r.fail(v, "%s points at %s, which is not this machine; scenarios send load and reset breakers, so add gateway.allow-remote: true if it is yours to test", v.key, parsed.Hostname())
+		r.fail(v, "%s points at %s, which is not this machine; scenarios send load and reset breakers, so add %s.allow-remote: true if it is yours to test", v.key, parsed.Hostname(), app)
 	}
 }
 

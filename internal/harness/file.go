@@ -1,4 +1,4 @@
-// Package harness reads breakertest.yaml, which names the gateway under test and what surrounds it.
+// Package harness reads breakertest.yaml, which names the app under test and what surrounds it.
 package harness
 
 import (
@@ -11,7 +11,7 @@ import (
 const (
 	// DefaultPath is where commands look for the harness file.
 	DefaultPath = "breakertest.yaml"
-	// Gateway is the name by which scenarios and File.App refer to the gateway.
+	// Gateway is the name by which scenarios and File.App refer to the app under test, gateway or not.
 	Gateway = "gateway"
 	// Registry is the name of the app that is the Eureka server.
 	Registry = "eureka"
@@ -19,15 +19,19 @@ const (
 
 // File is a checked harness file. Its paths are absolute and its ${VARIABLES} are resolved.
 type File struct {
-	Path    string
-	Gateway App
+	Path string
+	// Gateway is the app under test. IsService says that the file gives it under service.
+	Gateway   App
+	IsService bool
 	// Apps are Spring services that start only when a scenario asks. An app that is not
 	// running is replaced by the mock of the same name, if there is one.
 	Apps     map[string]App
 	Mocks    map[string]Mock
 	Services map[string]Service
 	// Headers go with every request to the gateway.
-	Headers  http.Header
+	Headers http.Header
+	// Token is nil unless the harness is to sign a token for those requests.
+	Token    *Token
 	Features []string
 	// JREImage runs jars in the container runtime. It is empty if the file names none.
 	JREImage string
@@ -110,6 +114,14 @@ type Service struct {
 	Addresses []string
 	// Properties point the apps at the service. See Expand.
 	Properties map[string]string
+}
+
+// Key is the key under which the file gives the app under test, and so what messages call it.
+func (f *File) Key() string {
+	if f.IsService {
+		return "service"
+	}
+	return Gateway
 }
 
 // App finds the gateway or one of the Apps by name.

@@ -87,9 +87,18 @@ func parse(path string, text []byte) (*yaml.Node, error) {
 func (r *reader) file(root value) *File {
 	file := &File{Apps: map[string]App{}, Mocks: map[string]Mock{}, Services: map[string]Service{}, Headers: http.Header{}}
 	claims := claims{reader: r, names: map[string]claim{}, addresses: map[string]claim{}}
-	hasGateway := false
+	var subject, token value
+	readSubject := func(v value, isService bool) {
+		if subject.Node != nil {
+			r.fail(v, "the file has both gateway and service, and tests one app; keep one, and list other Spring apps under apps")
+		}
+		subject, file.IsService = v, isService
+		file.Gateway = r.app(v, true)
+	}
 	r.block(root, fields{
-		"gateway": func(v value) { file.Gateway, hasGateway = r.app(v, true), true },
+		"gateway": func(v value) { readSubject(v, false) },
+		"service": func(v value) { readSubject(v, true) },
+		"token":   func(v value) { token = v },
 		"apps": func(v value) {
 			r.entries(v, func(name string, entry value) {
 				claims.add(claim{"app", name, entry}, []string{discoveryAddress(name)})
@@ -112,8 +121,11 @@ func (r *reader) file(root value) *File {
 		"features":  func(v value) { file.Features = r.list(v, r.path) },
 		"jre-image": func(v value) { file.JREImage = r.text(v) },
 	})
-	if !hasGateway {
-		r.fail(root, "the file names no gateway; add gateway.jar, gateway.image or gateway.url")
+	if subject.Node == nil {
+		r.fail(root, "the file names no gateway or service; add gateway.jar, gateway.image or gateway.url, or the same under service")
+	}
+	if token.Node != nil {
+		file.Token = r.token(token, file)
 	}
 	return file
 }

@@ -35,7 +35,7 @@ func newDraft(options Options) (*draft, error) {
 	gateway := harness.App{Profiles: options.Profiles}
 	if gateway.Jar, d.jar, err = module.findJar(); err == nil {
 		defer d.jar.Close()
-		err = d.jar.CheckGateway()
+		err = d.jar.Check(false)
 	}
 	if err != nil {
 		d.toDo("%v", err)

@@ -53,6 +53,7 @@ func Load(options Options) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	project.mvc = project.mvc || options.MVC
 	c.choosePrefix(layers.Documents, project)
 	if c.Set, err = layers.Merge(c.migrate); err != nil {
 		return nil, err

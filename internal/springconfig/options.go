@@ -21,6 +21,8 @@ type Options struct {
 	Properties, Env map[string]string
 	// SpringCloud is a release such as "2025.0". Empty means that of a build file nearby, or else an assumed one.
 	SpringCloud string
+	// MVC says that the app is known to be a WebMVC gateway, as from its jar. Otherwise the files decide.
+	MVC bool
 }
 
 // CheckOneApplication refuses paths that belong to different applications. Read together, the routes

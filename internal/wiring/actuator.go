@@ -16,11 +16,18 @@ const (
 )
 
 // observability lets the harness see more. A scenario's overlay may set these keys otherwise.
-func observability(config *springconfig.Config) layer {
-	const breakers = "resilience4j.circuitbreaker"
+func observability() layer {
 	var l layer
 	l.set("management.endpoint.health.show-details", "always")
 	l.set("management.endpoint.health.show-components", "always")
+	return l
+}
+
+// eventBuffers let the actuator tell a breaker's history. They may bring configs.default into being,
+// which a customizer of that name then changes, so an app whose events the probe gives goes without.
+func eventBuffers(config *springconfig.Config) layer {
+	const breakers = "resilience4j.circuitbreaker"
+	var l layer
 	l.set(breakers+".configs.default.event-consumer-buffer-size", eventBufferSize)
 	for _, property := range config.Under(breakers) {
 		block, setting := cutLast(property.Key)
@@ -39,7 +46,7 @@ func cutLast(key string) (parent, last string) {
 // actuator opens the endpoints that the harness reads, over plain HTTP.
 func (s *source) actuator(config *springconfig.Config) layer {
 	needed := []string{"health", "circuitbreakers", "circuitbreakerevents", "prometheus"}
-	if s.name == harness.Gateway {
+	if s.name == harness.Gateway && !s.file.IsService && !config.MVC {
 		needed = append(needed, "gateway")
 	}
 	isSet := func(key string) bool {

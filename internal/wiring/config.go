@@ -81,6 +81,9 @@ func openSource(file *harness.File, name string, change Change, places Places) (
 	if app.Jar != "" {
 		s.jar, s.jarError = bootjar.Open(app.Jar)
 	}
+	if s.jar != nil {
+		s.options.MVC = s.jar.IsWebMVC()
+	}
 	if s.jar != nil && len(s.options.Paths) == 0 && s.jar.HasConfig() {
 		s.options.FS, s.options.Paths = s.jar, []string{bootjar.ClassesDir}
 	}

@@ -30,7 +30,9 @@ func (w *Wiring) discovery(source *source, config *springconfig.Config, overlays
 		}
 		plain = append(plain, key)
 
-		emptied := slices.ContainsFunc(overlays, func(p springconfig.Property) bool { return p.Value == "" && springconfig.SameKey(p.Key, key) })
+		emptied := slices.ContainsFunc(overlays, func(p springconfig.Property) bool {
+			return p.Value == "" && (springconfig.SameKey(p.Key, key) || springconfig.SameKey(p.Key, springconfig.Child(simpleInstances, spelling)))
+		})
 		instances := w.places.instances(name)
 		if emptied || len(instances) == 0 || slices.Contains(w.places.Registered, name) {
 			l.set(key, "")
@@ -74,6 +76,14 @@ func (w *Wiring) serviceNames(source *source, config *springconfig.Config) []str
 			names = append(names, name)
 		}
 	}
+	// Code may spell a name as Eureka shows it. The discovery locator would make a route of each spelling.
+	if locator, _ := config.Lookup(config.Prefix + ".discovery.locator.enabled"); locator.Value != "true" {
+		for _, name := range slices.Clone(names) {
+			if _, hasStandIn := w.file.StandsFor("lb://" + name); hasStandIn {
+				names = append(names, strings.ToLower(name), strings.ToUpper(name))
+			}
+		}
+	}
 	seen := map[string]bool{}
 	return slices.DeleteFunc(names, func(name string) bool {
 		repeated := seen[name]
@@ -98,6 +108,8 @@ var registrySwitches = []string{
 	"spring.cloud.kubernetes.loadbalancer.enabled",
 	"spring.cloud.kubernetes.config.enabled",
 	"spring.boot.admin.client.enabled",
+	// Boot would start the project's compose file, and take its services' addresses over ours.
+	"spring.docker.compose.enabled",
 }
 
 func (w *Wiring) isolation(source *source, config *springconfig.Config) layer {

@@ -43,9 +43,7 @@ func TestTheJarTellsItsReleaseAndItsConfig(t *testing.T) {
 	for want, file := range map[string]*harness.File{
 		"holds Spring Cloud 2025.1":               boot4,
 		"is built on Spring Boot 2.7.18":          of("spring-boot-2.7.18", "spring-cloud-gateway-server-3.1.9", actuator),
-		"add the dependency org.springframework":  of("spring-boot-3.5.0", "spring-cloud-gateway-server-4.3.0"),
-		"holds no Spring Cloud Gateway":           of("spring-boot-3.5.0", actuator),
-		"is a WebMVC gateway":                     of("spring-boot-3.5.0", "spring-cloud-gateway-server-mvc-4.3.0", actuator),
+		"write service: in place of gateway:":     of("spring-boot-3.5.0", actuator),
 		"is not an executable Spring Boot jar":    of(),
 		"g.jar is not a jar":                      project(t, jarFile, "", "g.jar", "text"),
 		"build it with `mvn package` or `gradle ": project(t, jarFile, ""),

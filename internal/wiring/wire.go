@@ -27,6 +27,8 @@ type Wiring struct {
 	properties layer
 	// config is nil for an app that is given by URL.
 	config *springconfig.Config
+	// withoutProbe are the properties for an app whose breaker events must come from its actuator.
+	withoutProbe layer
 	// balanced has the names, spelt exactly, whose instances the harness decides, and whose they are.
 	balanced map[string]string
 	// textMetadata is set when routes come from a .properties file, where numbers too are text.
@@ -46,7 +48,7 @@ func Wire(file *harness.File, name string, change Change, places Places) (*Wirin
 		return w, nil
 	}
 	if source.jar != nil && name == harness.Gateway {
-		source.jarError = source.jar.CheckGateway()
+		source.jarError = source.jar.Check(file.IsService)
 	}
 	if source.jarError != nil {
 		return nil, source.jarError
@@ -58,14 +60,17 @@ func Wire(file *harness.File, name string, change Change, places Places) (*Wirin
 	if err := source.check(config); err != nil {
 		return nil, err
 	}
-	if w.properties, err = w.layers(source, config); err != nil {
+	if w.properties, err = w.layers(source, config, observability()); err != nil {
+		return nil, err
+	}
+	if w.withoutProbe, err = w.layers(source, config, append(observability(), eventBuffers(config)...)); err != nil {
 		return nil, err
 	}
 	w.ActuatorPath, w.config = actuatorPath(config), config
 	return w, nil
 }
 
-func (w *Wiring) layers(source *source, config *springconfig.Config) (layer, error) {
+func (w *Wiring) layers(source *source, config *springconfig.Config, evidence layer) (layer, error) {
 	var overlays layer
 	overlays, err := springconfig.Flatten("overlay", strings.Join(source.change.Overlays, "\n---\n"))
 	if err != nil {
@@ -75,25 +80,33 @@ func (w *Wiring) layers(source *source, config *springconfig.Config) (layer, err
 	if err != nil {
 		return nil, err
 	}
-	given, err := merge(source.served(config), sortedLayer(w.places.pointers(w.file)), sortedLayer(w.app.Properties), observability(config), overlays)
+	given, err := merge(source.served(config), sortedLayer(w.places.pointers(w.file)), sortedLayer(w.app.Properties), evidence, overlays)
 	if err != nil {
 		return nil, err
 	}
 	if len(routes) > 0 {
-		given = given.without(oldPrefix + ".routes").without(newPrefix + ".routes")
+		for _, prefix := range []string{oldPrefix, newPrefix, oldPrefix + ".mvc", oldPrefix + ".server.webmvc"} {
+			given = given.without(prefix + ".routes")
+		}
 	}
 	var profiles layer
 	if len(source.options.Profiles) > 0 {
 		profiles.set("spring.profiles.active", strings.Join(source.options.Profiles, ","))
 	}
-	return merge(given, profiles, routes, w.redirectSettings(config), w.discovery(source, config, overlays), w.isolation(source, config), source.actuator(config))
+	return merge(given, profiles, routes, w.redirectSettings(source, config), w.discovery(source, config, overlays), w.isolation(source, config), source.actuator(config))
 }
 
 var wholeNumberMetadata = regexp.MustCompile(`\.routes\[\d+\]\.metadata\b.*=(0|-?[1-9]\d{0,8})$`)
 
 // JSON is the value for spring.application.json. The further properties win over all others.
-func (w *Wiring) JSON(further map[string]string) string {
-	properties := w.properties
+func (w *Wiring) JSON(further map[string]string) string { return w.json(w.properties, further) }
+
+// JSONWithoutProbe is JSON for an app that the probe cannot read. Its actuator keeps more breaker events.
+func (w *Wiring) JSONWithoutProbe(further map[string]string) string {
+	return w.json(w.withoutProbe, further)
+}
+
+func (w *Wiring) json(properties layer, further map[string]string) string {
 	for key := range further {
 		properties = properties.without(key)
 	}
@@ -141,43 +154,3 @@ func routesPrefix(config *springconfig.Config) string {
 	}
 	return config.Prefix
 }
-
-// redirectSettings points every other setting that holds a mock's address at the mock, for routes
-// and clients that are written in Java.
-func (w *Wiring) redirectSettings(config *springconfig.Config) layer {
-	all := layer(config.Under("")).without(oldPrefix).without(simpleInstances).without("spring.config")
-	// With a key set given, the issuer is never contacted, only compared with the tokens' claim.
-	if all.value(jwtPrefix+".jwk-set-uri") != "" {
-		all = all.without(jwtPrefix + ".issuer-uri")
-	}
-	redirected := map[string]bool{}
-	for i, property := range all {
-		if url, ok := w.redirect(property.Value); ok {
-			all[i].Value, redirected[outermostList(property.Key)] = url, true
-		}
-	}
-	return slices.DeleteFunc(all, func(p springconfig.Property) bool { return !redirected[outermostList(p.Key)] })
-}
-
-const jwtPrefix = "spring.security.oauth2.resourceserver.jwt"
-
-var (
-	plainURL  = regexp.MustCompile(`^(?i:https?)://[^/?#\s,]+([^\s,]*)$`)
-	listIndex = regexp.MustCompile(`\[\d+\].*`)
-)
-
-func (w *Wiring) redirect(value string) (string, bool) {
-	match := plainURL.FindStringSubmatch(value)
-	if match == nil {
-		return "", false
-	}
-	name, _ := w.file.StandsFor(strings.TrimSuffix(value, match[1]))
-	instances := w.places.instances(name)
-	if len(instances) == 0 || name == harness.Registry {
-		return "", false
-	}
-	return instances[0].url() + match[1], true
-}
-
-// outermostList is the key of the list that must be given whole to change a key, or else the key itself.
-func outermostList(key string) string { return listIndex.ReplaceAllString(key, "") }

@@ -86,8 +86,13 @@ func wire(t *testing.T, file *harness.File, change Change, places Places) *Wirin
 // expect checks properties by their JSON. An empty text means that the key is absent.
 func expect(t *testing.T, wiring *Wiring, want map[string]string) {
 	t.Helper()
+	expectIn(t, wiring.JSON(nil), want)
+}
+
+func expectIn(t *testing.T, text string, want map[string]string) {
+	t.Helper()
 	var got map[string]json.RawMessage
-	if err := json.Unmarshal([]byte(wiring.JSON(nil)), &got); err != nil {
+	if err := json.Unmarshal([]byte(text), &got); err != nil {
 		t.Fatal(err)
 	}
 	for key, value := range want {
@@ -160,21 +165,21 @@ func TestRegisteredMocksAreFoundThroughOurRegistryAlone(t *testing.T) {
 func TestOtherSettingsFollowTheMock(t *testing.T) {
 	file := project(t, shopFile+`
   issuer:
-    properties: {`+jwtPrefix+`.jwk-set-uri: '{url}/jwks'}
+    properties: {`+keySetURI+`: '{url}/jwks'}
 `, shopConfig+`
 shop.orders: http://localhost:8082/v1?a=b
 shop.mirrors: [http://mirror.example, 'http://localhost:8082']
 shop.other: http://localhost:8083
 spring.cloud.gateway.server.webflux.httpclient.proxy.host: proxy.example
-`+jwtPrefix+".issuer-uri: http://localhost:8082/realm")
+`+issuerURI+": http://localhost:8082/realm")
 	places := Places{Mocks: map[string][]Endpoint{"orders": {{"orders", 8080}}, "issuer": {{"issuer", 8080}}}}
 	expect(t, wire(t, file, Change{}, places), map[string]string{
 		"shop.orders":                        `"http://orders:8080/v1?a=b"`,
 		"shop.mirrors[0]":                    `"http://mirror.example"`,
 		"shop.mirrors[1]":                    `"http://orders:8080"`,
 		"shop.other":                         "",
-		jwtPrefix + ".jwk-set-uri":           `"http://issuer:8080/jwks"`,
-		jwtPrefix + ".issuer-uri":            "",
+		keySetURI:                            `"http://issuer:8080/jwks"`,
+		issuerURI:                            "",
 		newPrefix + ".httpclient.proxy.host": `""`,
 	})
 }
@@ -195,6 +200,11 @@ resilience4j.circuitbreaker.instances.a.eventConsumerBufferSize: 10
 		"management.endpoint.gateway.access":           "",
 		"management.endpoint.circuitbreakers.access":   `"unrestricted"`,
 
+		"resilience4j.circuitbreaker.instances.a.eventConsumerBufferSize":        "",
+		"resilience4j.circuitbreaker.configs.default.event-consumer-buffer-size": "",
+	})
+	expectIn(t, wiring.JSONWithoutProbe(nil), map[string]string{
+		"management.endpoint.circuitbreakers.access":                             `"unrestricted"`,
 		"resilience4j.circuitbreaker.instances.a.eventConsumerBufferSize":        `"5000"`,
 		"resilience4j.circuitbreaker.configs.default.event-consumer-buffer-size": `"5000"`,
 	})

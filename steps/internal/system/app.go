@@ -112,7 +112,7 @@ func (s *System) startApps(ctx context.Context, setup Setup) (err error) {
 }
 
 func (a *App) launch(ctx context.Context, programs *stack.Stack) (err error) {
-	a.spec.JSON = a.wiring.JSON(map[string]string{
+	a.spec.JSON = a.wiring.JSONWithoutProbe(map[string]string{
 		"server.address":                            programs.BindHost(),
 		"server.port":                               strconv.Itoa(a.spec.Address.Port),
 		"management.server.address":                 programs.BindHost(),
