@@ -8,7 +8,6 @@ import (
 
 // answer is what a mock does with every request until the next fault step.
 type answer struct {
-	// words follow the mock's name in the step.
 	words  string
 	status int
 	delay  time.Duration

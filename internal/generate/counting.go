@@ -12,45 +12,45 @@ import (
 )
 
 // counts shows how the route's breakers book one request that meets a fault.
-func counts(fault answer, subject string) func(*trial) {
-	return func(t *trial) {
-		t.send(1, fault)
+func counts(fault answer, subject string) func(*script) {
+	return func(sc *script) {
+		sc.send(1, fault)
 		var verdicts []string
 		names := map[string][]string{}
-		for _, g := range t.guards {
-			if _, certain := t.agreed(g.failures()); !certain {
+		for _, g := range sc.guards {
+			if _, certain := sc.agreed(g.failures()); !certain {
 				continue
 			}
-			reading := t.worlds[0].read(g)
+			reading := sc.simulations[0].read(g)
 			verdict := describeBooking(reading)
 			if names[verdict] == nil {
 				verdicts = append(verdicts, verdict)
 			}
 			names[verdict] = append(names[verdict], g.Name)
-			t.also(g.namesLimit(), g.failures())
-			t.noteBooking(g, fault, reading)
+			sc.also(g.namesLimit(), g.failures())
+			sc.noteBooking(g, fault, reading)
 		}
 		if len(verdicts) == 0 {
-			t.fail(t.doubt(t.guards[0].failures()))
+			sc.fail(sc.doubt(sc.guards[0].failures()))
 			return
 		}
 		for i, verdict := range verdicts {
 			verdicts[i] = verdict + " " + strings.Join(names[verdict], " and ")
 		}
-		t.name = subject + " " + strings.Join(verdicts, ", but ")
-		if _, certain := t.agreed(received); certain && t.worlds[0].hits > 1 {
-			t.name += fmt.Sprintf(", after %d attempts", t.worlds[0].hits)
-			if fault.status != 0 || t.method != http.MethodGet {
-				t.showsRules = append(t.showsRules, "retry-amplification")
+		sc.name = subject + " " + strings.Join(verdicts, ", but ")
+		if _, certain := sc.agreed(received); certain && sc.simulations[0].hits > 1 {
+			sc.name += fmt.Sprintf(", after %d attempts", sc.simulations[0].hits)
+			if fault.status != 0 || sc.method != http.MethodGet {
+				sc.showsRules = append(sc.showsRules, "retry-amplification")
 			}
 		}
 		if fault == hang {
-			t.also(t.endedInTime(), endedBy(record.ByTimeLimiter, record.ByResponseTimeout))
+			sc.also(sc.endedInTime(), endedBy(record.ByTimeLimiter, record.ByResponseTimeout))
 		}
 		if fault != down {
-			t.also(received)
+			sc.also(received)
 		}
-		t.also(fromUpstream(), status())
+		sc.also(fromUpstream(), status())
 	}
 }
 
@@ -65,17 +65,17 @@ func describeBooking(reading model.Reading) string {
 }
 
 // noteBooking says which traps a booking shows.
-func (t *trial) noteBooking(g *guard, fault answer, reading model.Reading) {
-	passedOn := t.worlds[0].endings[0].source == record.FromUpstream
+func (sc *script) noteBooking(g *guard, fault answer, reading model.Reading) {
+	passedOn := sc.simulations[0].endings[0].source == record.FromUpstream
 	switch {
 	case reading.Failed > 0:
 	case !passedOn:
-		t.showsRules = append(t.showsRules, "failure-not-recorded")
+		sc.showsRules = append(sc.showsRules, "failure-not-recorded")
 	case fault.status >= http.StatusInternalServerError:
-		t.showsRules = append(t.showsRules, "status-not-counted")
+		sc.showsRules = append(sc.showsRules, "status-not-counted")
 	}
-	if fault == hang && !t.allowsSlowCalls(g) && !g.Breaker.SlowCallDuration.Origin.IsDefault() {
-		t.also(g.slowCalls())
+	if fault == hang && !sc.allowsSlowCalls(g) && !g.Breaker.SlowCallDuration.Origin.IsDefault() {
+		sc.also(g.slowCalls())
 	}
 }
 
@@ -111,16 +111,16 @@ func addToOutline(outlines []scenario, s scenario, status int) []scenario {
 	return outlines
 }
 
-func fallsBack(t *trial) {
-	t.name = "The fallback answers a " + t.request.Method
-	t.send(1, reset)
-	t.then(fromFallback())
+func fallsBack(sc *script) {
+	sc.name = "The fallback answers a " + sc.request.Method
+	sc.send(1, reset)
+	sc.then(fromFallback())
 	// An application's own error page can pass for a fallback.
-	t.then(stated("no response has status 404"), stated("no response has status 405"))
-	if t.worlds[0].lost != "" && t.retries(t.method) {
-		t.showsRules = []string{retriedFallback}
+	sc.then(stated("no response has status 404"), stated("no response has status 405"))
+	if sc.simulations[0].lost != "" && sc.retries(sc.method) {
+		sc.showsRules = []string{retriedFallback}
 	}
-	if t.request.Method != http.MethodGet {
-		t.notes = append(t.notes, "A forward keeps the request's method, so a fallback that is mapped for GET alone answers 405.")
+	if sc.request.Method != http.MethodGet {
+		sc.notes = append(sc.notes, "A forward keeps the request's method, so a fallback that is mapped for GET alone answers 405.")
 	}
 }

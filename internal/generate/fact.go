@@ -9,12 +9,12 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// fact gives the text of a Then step that holds in a world, or "" if none is sure to.
-type fact func(*world) string
+// fact gives the text of a Then step that holds in a simulation, or "" if none is sure to.
+type fact func(*simulation) string
 
 func (g *guard) fact(describe func(model.Reading) string) fact {
-	return func(w *world) string {
-		if text := describe(w.read(g)); text != "" && w.lost == "" {
+	return func(sim *simulation) string {
+		if text := describe(sim.read(g)); text != "" && sim.lost == "" {
 			return "breaker " + quote(g.Name) + " " + text
 		}
 		return ""
@@ -43,38 +43,38 @@ func (g *guard) rejections() fact {
 
 // namesLimit has a failing scenario show the timeout that is really in force.
 func (g *guard) namesLimit() fact {
-	return func(w *world) string {
+	return func(sim *simulation) string {
 		var message string
-		switch last := w.endings[len(w.endings)-1]; last.by {
+		switch last := sim.endings[len(sim.endings)-1]; last.by {
 		case record.ByTimeLimiter:
 			message = fmt.Sprintf("within %dms", last.limit.Milliseconds())
 		case record.ByResponseTimeout:
-			// Java writes a longer duration with minutes.
+
 			message = onlyIf(last.limit < time.Minute, fmt.Sprintf("timeout: PT%gS", float64(last.limit.Milliseconds())/1000))
 		}
 		return g.fact(func(r model.Reading) string {
 			return onlyIf(r.Failed > 0 && message != "", "last failed with "+quote(message))
-		})(w)
+		})(sim)
 	}
 }
 
-func received(w *world) string {
-	return onlyIf(w.lost == "", quote(w.route.mock)+" received "+plural(w.hits, "request"))
+func received(sim *simulation) string {
+	return onlyIf(sim.lost == "", quote(sim.route.mock)+" received "+plural(sim.hits, "request"))
 }
 
-func receivedNone(w *world) string { return onlyIf(w.hits == 0, received(w)) }
+func receivedNone(sim *simulation) string { return onlyIf(sim.hits == 0, received(sim)) }
 
 // every says one thing of all the latest step's responses.
 func every(describe func(ending) string) fact {
-	return func(w *world) string {
-		text := describe(w.endings[0])
-		return onlyIf(!slices.ContainsFunc(w.endings, func(e ending) bool { return describe(e) != text }), text)
+	return func(sim *simulation) string {
+		text := describe(sim.endings[0])
+		return onlyIf(!slices.ContainsFunc(sim.endings, func(e ending) bool { return describe(e) != text }), text)
 	}
 }
 
 // unlessLost is for what a further attempt by a Retry filter could change.
 func unlessLost(f fact) fact {
-	return func(w *world) string { return onlyIf(w.lost == "", f(w)) }
+	return func(sim *simulation) string { return onlyIf(sim.lost == "", f(sim)) }
 }
 
 func status() fact {
@@ -105,19 +105,19 @@ func endedBy(enders ...record.Ender) fact {
 	}))
 }
 
-// endedInTime bounds the latest request's time by that of the slowest world. It sets no lower bound:
+// endedInTime bounds the latest request's time by that of the slowest simulation. It sets no lower bound:
 // a call ends a few milliseconds after its timeout, and any stall would leave that undecided.
-func (t *trial) endedInTime() fact {
+func (sc *script) endedInTime() fact {
 	var most time.Duration
-	for _, w := range t.worlds {
-		for _, e := range w.endings {
+	for _, sim := range sc.simulations {
+		for _, e := range sim.endings {
 			most = max(most, e.took)
 		}
 	}
 	return unlessLost(stated("every response took less than " + span(most+2*margin(most))))
 }
 
-func stated(text string) fact { return func(*world) string { return text } }
+func stated(text string) fact { return func(*simulation) string { return text } }
 
 func onlyIf(holds bool, text string) string {
 	if holds {

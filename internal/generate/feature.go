@@ -83,11 +83,11 @@ func (d *draft) addStates(g *guard) bool {
 
 	// Where a timeout always comes first, the scenario on counting a timeout shows that.
 	if d.limit() == 0 || g.settings.SlowAfter < d.limit() {
-		d.keep(g, "slow calls")(d.attempt(func(t *trial) { opensOnSlowCalls(t, g) }))
+		d.keep(g, "slow calls")(d.attempt(func(sc *script) { opensOnSlowCalls(sc, g) }))
 	}
 	// Requests sent at once would meet a rate limiter before the bulkhead.
 	if room := g.Breaker.MaxConcurrentCalls.Value; room > 0 && room < maxAtOnce && d.RateLimiter == nil && g == d.tightestBulkhead() {
-		d.keep(g, "the bulkhead")(d.attempt(func(t *trial) { fillsBulkhead(t, g) }))
+		d.keep(g, "the bulkhead")(d.attempt(func(sc *script) { fillsBulkhead(sc, g) }))
 	}
 	return opened
 }

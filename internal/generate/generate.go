@@ -1,6 +1,6 @@
 // Package generate writes boundary scenarios from a gateway's config.
 //
-// Each scenario is played on the breaker model while it is written, in several worlds that differ
+// Each scenario is played on the breaker model while it is written, in several simulations that differ
 // in what the config leaves open, such as the machine's speed. It asserts only what they agree on.
 package generate
 
@@ -19,11 +19,11 @@ import (
 // Options say what to write scenarios about.
 type Options struct {
 	Config *springconfig.Config
-	// Profiles are those that the scenarios have to switch on. Config has them applied.
+
 	Profiles []string
-	// Header is what the harness file adds to every request.
+
 	Header http.Header
-	// MockOf names the mock at which a route ends, or says why there is none.
+
 	MockOf func(springconfig.Route) (string, error)
 }
 
@@ -31,29 +31,29 @@ type Options struct {
 type Result struct {
 	Features []Feature
 	Skips    []Skip
-	// Unknowns may add routes or settings that no scenario covers.
+
 	Unknowns []springconfig.Unknown
-	// WhyNone is set if there are no features.
+
 	WhyNone string
-	// profiles tell this result's files from those of other profiles in the same folder.
+
 	profiles string
 }
 
 // Feature is one route's scenarios.
 type Feature struct {
 	Route, FileName string
-	// Text is Gherkin, without the header that Plan adds.
+
 	Text string
-	// Scenarios counts an outline once for each row, as do Slow and Traps.
+
 	Scenarios, Slow, Traps int
-	// Assumptions are what its scenarios take for granted, though the config can't show it.
+
 	Assumptions []string
 }
 
 // Skip is a route, or some of its scenarios, that could not be written.
 type Skip struct {
 	Route, Breaker string
-	// Topics name the scenarios. There are none if the whole route was skipped.
+
 	Topics []string
 	Reason string
 }

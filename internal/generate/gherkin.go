@@ -23,20 +23,20 @@ type step struct{ keyword, text string }
 
 type scenario struct {
 	name string
-	// notes are sentences for its description.
+
 	notes []string
-	// detour says why it doesn't use the route's first request, if it doesn't.
+
 	detour string
 	steps  []step
-	// statuses fill statusColumn. With more than one it is an outline.
+
 	statuses []string
 	lasts    time.Duration
 	method   string
-	// breaker is the one that it is about, or empty if it is about the whole route.
+
 	breaker string
-	// showsRules are the lint rules whose traps it would show.
+
 	showsRules []string
-	// showsValues are the places of values whose effect it shows, for findings about one value.
+
 	showsValues []springconfig.Origin
 	trap        bool
 }

@@ -22,26 +22,26 @@ func (r *route) describeLimit() string {
 	return "time limit of " + span(r.limit())
 }
 
-func answersJustInside(t *trial) {
-	t.name = fmt.Sprintf("An answer just inside the %s gets through", t.describeLimit())
-	delay := t.limit() - margin(t.limit())
+func answersJustInside(sc *script) {
+	sc.name = fmt.Sprintf("An answer just inside the %s gets through", sc.describeLimit())
+	delay := sc.limit() - margin(sc.limit())
 	if delay <= 0 {
-		t.fail(fmt.Errorf("the %s leaves no room for a margin", t.describeLimit()))
+		sc.fail(fmt.Errorf("the %s leaves no room for a margin", sc.describeLimit()))
 	}
-	t.send(1, answerAfter(delay))
-	t.then(fromUpstream(), status())
+	sc.send(1, answerAfter(delay))
+	sc.then(fromUpstream(), status())
 }
 
-func answersJustOutside(t *trial) {
-	t.name = fmt.Sprintf("An answer just outside the %s is cut off", t.describeLimit())
-	t.showsRules = []string{"default-time-limit", "timeout-order"}
-	t.showsValues = []springconfig.Origin{t.metadataTimeout, t.ResponseTimeout.Origin}
-	for _, g := range t.guards {
-		t.showsValues = append(t.showsValues, g.Breaker.TimeLimit.Origin)
+func answersJustOutside(sc *script) {
+	sc.name = fmt.Sprintf("An answer just outside the %s is cut off", sc.describeLimit())
+	sc.showsRules = []string{"default-time-limit", "timeout-order"}
+	sc.showsValues = []springconfig.Origin{sc.metadataTimeout, sc.ResponseTimeout.Origin}
+	for _, g := range sc.guards {
+		sc.showsValues = append(sc.showsValues, g.Breaker.TimeLimit.Origin)
 	}
-	t.send(1, answerAfter(t.limit()+margin(t.limit())))
-	t.then(cutOff())
-	t.also(endedBy(record.ByTimeLimiter, record.ByResponseTimeout), status(), received)
+	sc.send(1, answerAfter(sc.limit()+margin(sc.limit())))
+	sc.then(cutOff())
+	sc.also(endedBy(record.ByTimeLimiter, record.ByResponseTimeout), status(), received)
 }
 
 // maxAtOnce bounds the calls that a scenario keeps in flight.
@@ -54,12 +54,12 @@ func (r *route) allowsSlowCalls(g *guard) bool {
 	return r.limit() == 0 || g.slowDelay() <= r.limit()-margin(r.limit())
 }
 
-func opensOnSlowCalls(t *trial, g *guard) {
+func opensOnSlowCalls(sc *script, g *guard) {
 	threshold, calls := g.settings.SlowAfter, g.sample()
 	slow := springconfig.CallsToReach(g.Breaker.SlowCallRate.Value, calls)
-	t.name = fmt.Sprintf("%s opens when %d of %s take longer than %s, though none fails", g.Name, slow, plural(calls, "call"), span(threshold))
-	if !t.allowsSlowCalls(g) {
-		t.fail(fmt.Errorf("no answer can be slower than %s and safely inside the %s", span(threshold), t.describeLimit()))
+	sc.name = fmt.Sprintf("%s opens when %d of %s take longer than %s, though none fails", g.Name, slow, plural(calls, "call"), span(threshold))
+	if !sc.allowsSlowCalls(g) {
+		sc.fail(fmt.Errorf("no answer can be slower than %s and safely inside the %s", span(threshold), sc.describeLimit()))
 	}
 	quick := calls - slow
 	if !g.settings.TimeBased && calls == g.settings.WindowSize {
@@ -67,20 +67,20 @@ func opensOnSlowCalls(t *trial, g *guard) {
 		quick++
 	}
 	if almost := threshold - margin(threshold); quick > 0 && almost > 0 {
-		t.send(quick-1, healthy)
-		t.send(1, answerAfter(almost))
+		sc.send(quick-1, healthy)
+		sc.send(1, answerAfter(almost))
 	} else {
-		t.send(quick, healthy)
+		sc.send(quick, healthy)
 	}
-	for left := slow - 1; left > 0 && t.err == nil; left -= t.roomAtOnce() {
-		t.sendAtOnce(min(left, t.roomAtOnce()), answerAfter(g.slowDelay()))
+	for left := slow - 1; left > 0 && sc.err == nil; left -= sc.roomAtOnce() {
+		sc.sendAtOnce(min(left, sc.roomAtOnce()), answerAfter(g.slowDelay()))
 	}
-	if len(t.steps) > 0 {
-		t.then(g.is(model.Closed), g.slowCalls())
+	if len(sc.steps) > 0 {
+		sc.then(g.is(model.Closed), g.slowCalls())
 	}
-	t.send(1, answerAfter(g.slowDelay()))
-	t.then(fromUpstream())
-	t.thenOpened(g, g.slowCalls())
+	sc.send(1, answerAfter(g.slowDelay()))
+	sc.then(fromUpstream())
+	sc.thenOpened(g, g.slowCalls())
 }
 
 // roomAtOnce is how many requests get past the rate limiter and the bulkheads together.
@@ -98,23 +98,23 @@ func (r *route) roomAtOnce() int {
 	return room
 }
 
-func fillsBulkhead(t *trial, g *guard) {
+func fillsBulkhead(sc *script, g *guard) {
 	room := g.Breaker.MaxConcurrentCalls.Value
-	t.name = fmt.Sprintf("The bulkhead of %s admits %s at a time", g.Name, plural(room, "call"))
+	sc.name = fmt.Sprintf("The bulkhead of %s admits %s at a time", g.Name, plural(room, "call"))
 	switch {
-	case t.retries(t.request.Method):
-		t.fail(errors.New("the Retry filter would add calls"))
+	case sc.retries(sc.request.Method):
+		sc.fail(errors.New("the Retry filter would add calls"))
 	case g.Breaker.BulkheadWait.Value > 0:
-		t.fail(errors.New("calls wait for room in it"))
-	case t.limit() > 0 && t.limit() < time.Second:
-		t.fail(fmt.Errorf("the %s may end the first call before the last has arrived", t.describeLimit()))
+		sc.fail(errors.New("calls wait for room in it"))
+	case sc.limit() > 0 && sc.limit() < time.Second:
+		sc.fail(fmt.Errorf("the %s may end the first call before the last has arrived", sc.describeLimit()))
 	}
 	// The calls stay in flight until the answer comes or the limit ends them.
 	held := answerAfter(2 * time.Second)
-	t.given(held)
-	t.play(when, fmt.Sprintf("I send %d requests at once to %s", room+1, quote(t.request.String())), func(w *world) { w.advance(held.delay) })
-	t.then(stated(quote(t.mock) + " received " + plural(room, "request")))
+	sc.given(held)
+	sc.play(when, fmt.Sprintf("I send %d requests at once to %s", room+1, quote(sc.request.String())), func(sim *simulation) { sim.advance(held.delay) })
+	sc.then(stated(quote(sc.mock) + " received " + plural(room, "request")))
 	if g.Breaker.Book(springconfig.BulkheadFull) == springconfig.BookedFailure {
-		t.then(stated("exactly 1 request was ended by the bulkhead"))
+		sc.then(stated("exactly 1 request was ended by the bulkhead"))
 	}
 }

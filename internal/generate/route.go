@@ -21,21 +21,21 @@ import (
 type route struct {
 	springconfig.Route
 	mock string
-	// requests differ in their method, the preferred one first. They all carry the same headers.
+
 	requests []routematch.Request
 	carried  http.Header
 	pace     time.Duration
-	// metadataTimeout is where the route's metadata sets a response timeout, whether or not Spring can read it.
+
 	metadataTimeout springconfig.Origin
 	guards          []*guard
-	// assumptions are what the scenarios take for granted, though the config can't show it.
+
 	assumptions []string
 }
 
 type guard struct {
 	springconfig.Guard
 	settings model.Settings
-	// harmless are the faults that have been found not to open it, which takes long to find.
+
 	harmless map[answer]bool
 }
 

@@ -13,9 +13,8 @@ import (
 
 // Source is where a config comes from.
 type Source struct {
-	// Harness is nil if there is no harness file. Mocks then get the names that init would give them.
 	Harness *harness.File
-	// Paths replace the harness file's config, unless they are a part of it.
+
 	Paths    []string
 	Profiles []string
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // withFault writes a scenario with the first fault that will do, the quickest first.
-func (r *route) withFault(g *guard, write func(*trial, *guard, answer)) (scenario, error) {
+func (r *route) withFault(g *guard, write func(*script, *guard, answer)) (scenario, error) {
 	var faults []answer
 	for _, other := range append([]*guard{g}, r.guards...) {
 		codes := other.StatusCodes.Value
@@ -31,7 +31,7 @@ func (r *route) withFault(g *guard, write func(*trial, *guard, answer)) (scenari
 		if g.harmless[fault] {
 			continue
 		}
-		s, err := r.attempt(func(t *trial) { write(t, g, fault) })
+		s, err := r.attempt(func(sc *script) { write(sc, g, fault) })
 		if err == nil {
 			return s, nil
 		}
@@ -51,131 +51,131 @@ func (g *guard) sample() int {
 	return g.Breaker.Minimum()
 }
 
-func opensAtThreshold(t *trial, g *guard, fault answer) {
+func opensAtThreshold(sc *script, g *guard, fault answer) {
 	rate := g.Breaker.FailureRate.Value
 	successes := g.sample() - springconfig.CallsToReach(rate, g.sample()) + 1
 	if rate == 100 && (g.settings.TimeBased || g.sample() < g.settings.WindowSize) {
 		// A success would stay in the window and keep the rate below 100%.
 		successes = 0
 	}
-	t.send(successes, healthy)
-	last := t.openWithTheLastRequest(g, fault)
-	t.name = fmt.Sprintf("%s opens at %s in %s, and not before", g.Name, plural(last.Failed, "failure"), plural(last.Calls, "call"))
-	t.showsRules = []string{"config-inheritance"}
+	sc.send(successes, healthy)
+	last := sc.openWithTheLastRequest(g, fault)
+	sc.name = fmt.Sprintf("%s opens at %s in %s, and not before", g.Name, plural(last.Failed, "failure"), plural(last.Calls, "call"))
+	sc.showsRules = []string{"config-inheritance"}
 }
 
-func waitsForMinimum(t *trial, g *guard, fault answer) {
-	t.openWithTheLastRequest(g, fault)
-	t.name = fmt.Sprintf("%s needs %d calls before it opens, even if all of them fail", g.Name, g.Breaker.Minimum())
-	t.showsRules = []string{"minimum-calls"}
+func waitsForMinimum(sc *script, g *guard, fault answer) {
+	sc.openWithTheLastRequest(g, fault)
+	sc.name = fmt.Sprintf("%s needs %d calls before it opens, even if all of them fail", g.Name, g.Breaker.Minimum())
+	sc.showsRules = []string{"minimum-calls"}
 }
 
 // openWithTheLastRequest returns the window that opened the breaker.
-func (t *trial) openWithTheLastRequest(g *guard, fault answer) model.Reading {
-	t.send(t.requestsToOpen(g, fault)-1, fault)
-	if len(t.steps) > 0 {
-		t.then(g.is(model.Closed), g.failures())
+func (sc *script) openWithTheLastRequest(g *guard, fault answer) model.Reading {
+	sc.send(sc.requestsToOpen(g, fault)-1, fault)
+	if len(sc.steps) > 0 {
+		sc.then(g.is(model.Closed), g.failures())
 	}
-	t.send(1, fault)
-	last := t.worlds[0].read(g)
-	t.thenOpened(g, g.failures())
+	sc.send(1, fault)
+	last := sc.simulations[0].read(g)
+	sc.thenOpened(g, g.failures())
 	return last
 }
 
 // thenOpened asserts that the breaker is open. If its timer may already have ended that, the state
 // that follows has to show it.
-func (t *trial) thenOpened(g *guard, window fact) {
-	if _, certain := t.agreed(g.is(model.Open)); !certain && g.settings.Automatic && t.worlds[0].read(g).State == model.Open {
-		t.sitOut(g, 1, false)
+func (sc *script) thenOpened(g *guard, window fact) {
+	if _, certain := sc.agreed(g.is(model.Open)); !certain && g.settings.Automatic && sc.simulations[0].read(g).State == model.Open {
+		sc.sitOut(g, 1, false)
 		return
 	}
-	t.then(g.is(model.Open), window)
+	sc.then(g.is(model.Open), window)
 }
 
-func (t *trial) open(g *guard, fault answer) {
-	t.send(t.requestsToOpen(g, fault), fault)
-	t.also(g.is(model.Open))
+func (sc *script) open(g *guard, fault answer) {
+	sc.send(sc.requestsToOpen(g, fault), fault)
+	sc.also(g.is(model.Open))
 }
 
-func shields(t *trial, g *guard, fault answer) {
-	t.name = fmt.Sprintf("While %s is open, no request reaches %s", g.Name, t.mock)
-	t.open(g, fault)
+func shields(sc *script, g *guard, fault answer) {
+	sc.name = fmt.Sprintf("While %s is open, no request reaches %s", g.Name, sc.mock)
+	sc.open(g, fault)
 	count := 3
-	if 10*t.pace > g.settings.OpenWait {
+	if 10*sc.pace > g.settings.OpenWait {
 		count = 1
 	}
-	t.send(count, healthy)
-	t.then(receivedNone, endedBy(record.ByOpenBreaker))
-	t.also(status(), g.rejections())
+	sc.send(count, healthy)
+	sc.then(receivedNone, endedBy(record.ByOpenBreaker))
+	sc.also(status(), g.rejections())
 }
 
 // shieldsOtherRoute shows that two routes have one breaker between them.
-func shieldsOtherRoute(other *route) func(*trial, *guard, answer) {
-	return func(t *trial, g *guard, fault answer) {
-		t.name = fmt.Sprintf("Failures here open %s for route %s too", g.Name, other.ID)
-		t.showsRules = []string{"shared-breaker"}
-		if len(other.requests[0].Header)+len(t.request.Header) > 0 || other.pace > t.pace {
-			t.fail(fmt.Errorf("route %q needs other headers or a slower pace", other.ID))
+func shieldsOtherRoute(other *route) func(*script, *guard, answer) {
+	return func(sc *script, g *guard, fault answer) {
+		sc.name = fmt.Sprintf("Failures here open %s for route %s too", g.Name, other.ID)
+		sc.showsRules = []string{"shared-breaker"}
+		if len(other.requests[0].Header)+len(sc.request.Header) > 0 || other.pace > sc.pace {
+			sc.fail(fmt.Errorf("route %q needs other headers or a slower pace", other.ID))
 		}
-		t.open(g, fault)
-		t.play(when, "I send 1 request to "+quote(other.requests[0].String()), func(w *world) { w.advance(t.pace) })
-		t.then(func(w *world) string {
-			return onlyIf(!w.breakers[g.Name].Clone().Admit(), quote(other.mock)+" received 0 requests")
+		sc.open(g, fault)
+		sc.play(when, "I send 1 request to "+quote(other.requests[0].String()), func(sim *simulation) { sim.advance(sc.pace) })
+		sc.then(func(sim *simulation) string {
+			return onlyIf(!sim.breakers[g.Name].Clone().Admit(), quote(other.mock)+" received 0 requests")
 		})
-		t.then(g.fact(func(model.Reading) string { return "has rejected at least 1 call" }))
+		sc.then(g.fact(func(model.Reading) string { return "has rejected at least 1 call" }))
 	}
 }
 
 // sitOut waits until the breaker takes probes after its nth opening in a row. If asked, and if the
 // wait is long enough for that, it shows that shortly before then the breaker still refuses.
-func (t *trial) sitOut(g *guard, opening int, showRefusal bool) {
+func (sc *script) sitOut(g *guard, opening int, showRefusal bool) {
 	least, most := g.Breaker.Wait(opening)
 	// Steps take time of their own, and on a busy machine a lot of it.
-	early := (least - t.pace - min(max(least/5, 1500*time.Millisecond), 5*time.Second)).Truncate(100 * time.Millisecond)
+	early := (least - sc.pace - min(max(least/5, 1500*time.Millisecond), 5*time.Second)).Truncate(100 * time.Millisecond)
 	if showRefusal && early > 0 {
-		t.wait(early)
-		t.send(1, healthy)
-		t.then(receivedNone, g.is(model.Open))
+		sc.wait(early)
+		sc.send(1, healthy)
+		sc.then(receivedNone, g.is(model.Open))
 		most -= early
 	}
-	t.wait(most + 100*time.Millisecond)
+	sc.wait(most + 100*time.Millisecond)
 	if g.settings.Automatic {
-		t.then(g.fact(func(r model.Reading) string { return onlyIf(r.State == model.HalfOpen, "becomes HALF_OPEN within 1s") }))
+		sc.then(g.fact(func(r model.Reading) string { return onlyIf(r.State == model.HalfOpen, "becomes HALF_OPEN within 1s") }))
 	}
 }
 
 // probes is the number of results on which a half-open breaker decides.
 func (g *guard) probes() int { return min(g.settings.Probes, g.settings.MinimumCalls) }
 
-func closesAfterWait(t *trial, g *guard, fault answer) {
-	t.name = fmt.Sprintf("%s stays open for %s, then closes after %s", g.Name, g.describeWait(), plural(g.probes(), "good probe"))
-	t.showsValues = []springconfig.Origin{g.Breaker.WaitInOpen.Origin}
-	t.open(g, fault)
-	t.sitOut(g, 1, true)
+func closesAfterWait(sc *script, g *guard, fault answer) {
+	sc.name = fmt.Sprintf("%s stays open for %s, then closes after %s", g.Name, g.describeWait(), plural(g.probes(), "good probe"))
+	sc.showsValues = []springconfig.Origin{g.Breaker.WaitInOpen.Origin}
+	sc.open(g, fault)
+	sc.sitOut(g, 1, true)
 	if g.probes() > 1 {
-		t.send(g.probes()-1, healthy)
-		t.then(g.is(model.HalfOpen))
+		sc.send(g.probes()-1, healthy)
+		sc.then(g.is(model.HalfOpen))
 	}
-	t.send(1, healthy)
-	t.then(fromUpstream(), g.is(model.Closed))
+	sc.send(1, healthy)
+	sc.then(fromUpstream(), g.is(model.Closed))
 }
 
-func reopens(t *trial, g *guard, fault answer) {
+func reopens(sc *script, g *guard, fault answer) {
 	failing := springconfig.CallsToReach(g.Breaker.FailureRate.Value, g.probes())
-	t.name = fmt.Sprintf("%s opens again after %s in %s", g.Name, plural(failing, "failure"), plural(g.probes(), "probe"))
-	t.open(g, fault)
-	t.sitOut(g, 1, false)
+	sc.name = fmt.Sprintf("%s opens again after %s in %s", g.Name, plural(failing, "failure"), plural(g.probes(), "probe"))
+	sc.open(g, fault)
+	sc.sitOut(g, 1, false)
 	if good := g.probes() - failing; good > 0 {
-		t.send(good, healthy)
-		t.then(g.is(model.HalfOpen))
+		sc.send(good, healthy)
+		sc.then(g.is(model.HalfOpen))
 	}
-	t.send(failing, fault)
-	t.then(received, g.is(model.Open), g.failures())
+	sc.send(failing, fault)
+	sc.then(received, g.is(model.Open), g.failures())
 	if next, _ := g.Breaker.Wait(2); next > g.settings.OpenWait {
-		t.name += ", this time for " + span(next)
-		t.sitOut(g, 2, true)
-		t.send(1, healthy)
-		t.then(fromUpstream())
+		sc.name += ", this time for " + span(next)
+		sc.sitOut(g, 2, true)
+		sc.send(1, healthy)
+		sc.then(fromUpstream())
 	}
 }
 
