@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
@@ -101,24 +100,3 @@ func takenEarlier(config *springconfig.Config, earlier []predicates, request Req
 	return nil
 }
 
-// Pace is a gap between requests at which the route's rate limiters never refuse one. It is
-// zero if there are none, or if their rates are not in the config.
-func Pace(route springconfig.Route) time.Duration {
-	limiter := route.RateLimiter
-	if limiter == nil {
-		return 0
-	}
-	rate, burst, cost := limiter.ReplenishRate.Value, limiter.BurstCapacity.Value, limiter.RequestedTokens.Value
-	if retry := route.Retry; retry != nil && retry.Position < limiter.Position {
-		cost *= retry.Retries.Value + 1
-	}
-	if rate <= 0 || burst <= 0 || cost <= 0 {
-		return 0
-	}
-	// The bucket is refilled on whole seconds, and never above its capacity.
-	gap := time.Duration((cost+rate-1)/rate) * time.Second
-	if perSecond := min(rate, burst) / cost; perSecond > 0 {
-		gap = time.Second / time.Duration(perSecond)
-	}
-	return (gap + min(gap/5, time.Second) + time.Millisecond - 1).Truncate(time.Millisecond)
-}

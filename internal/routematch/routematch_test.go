@@ -152,6 +152,11 @@ func TestPacedRequestsNeverEmptyTheBucket(t *testing.T) {
 			now += gap
 		}
 	})
+	const two = "Path=/a & .filters[0].name=RequestRateLimiter & %[1]s.replenishRate=10 & %[1]s.burstCapacity=20 & " +
+		".filters[1].name=RequestRateLimiter & %[2]s.replenishRate=5 & %[2]s.burstCapacity=10"
+	if gap := Pace(gateway(t, fmt.Sprintf(two, ".filters[0].args.redis-rate-limiter", ".filters[1].args.redis-rate-limiter")).Routes[0]); gap != 600*time.Millisecond {
+		t.Errorf("two limiters that share a bucket have a gap of %v", gap)
+	}
 	if gap := Pace(gateway(t, "Path=/a").Routes[0]); gap != 0 {
 		t.Errorf("a route with no limiter has a gap of %v", gap)
 	}

@@ -2,6 +2,8 @@
 package survey
 
 import (
+	"time"
+
 	"github.com/breakertest/breakertest/internal/probe"
 	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/internal/springconfig"
@@ -37,8 +39,12 @@ type Entry struct {
 	// Healthy is that request as a Trial with no mock and no fault.
 	Healthy Trial
 	// Trials are made only where the config cannot tell what a fault does: on endpoints, and on the routes
-	// of a WebMVC gateway. There is one for each upstream and Fault, if the entry has a breaker.
+	// of a WebMVC gateway. There is one for each upstream and Fault, if the entry has a breaker, and
+	// one with the answer that Late gives.
 	Trials []Trial
+	// PostRefused is the status with which the app turned away a healthy POST to a route whose Request has
+	// another method. It is 0 if that got through, or if the route takes none.
+	PostRefused int
 }
 
 // Fault is what a mock did in a Trial, in the words of the step that makes it do so.
@@ -59,6 +65,8 @@ const (
 type Trial struct {
 	Mock  string
 	Fault Fault
+	// Delay is that of a late answer, and Took how long the client waited.
+	Delay, Took time.Duration
 
 	Status  int
 	EndedBy record.Ender
