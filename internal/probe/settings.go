@@ -11,7 +11,13 @@ import (
 
 // Settings is the launch as a java.util.Properties file.
 func (l Launch) Settings() []byte {
-	values := map[string]string{"host": l.Host, "port": strconv.Itoa(l.Port), "token": l.Token}
+	values := map[string]string{
+		"host": l.Host, "port": strconv.Itoa(l.Port), "token": l.Token,
+		"fence.allowed": strings.Join(l.Fence.Allowed, " "), "fence.trust": l.Fence.Trust,
+	}
+	for from, to := range l.Fence.Redirects {
+		values["fence.redirect."+from] = to
+	}
 	var file []byte
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		file = fmt.Appendf(file, "%s=%s\n", escapeProperty(key), escapeProperty(values[key]))
