@@ -19,7 +19,7 @@ func faultSteps(v *vocabulary) {
 	})
 	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^"%:]+)$`, answersAlways, doc{
 		example: `"ai-service" answers 200 after 2s`,
-		meaning: `An answer is a status, reset, hang, empty, garbage, 200 with a cut body, or 200 with a body trickled over 2s. It may end in after 2s, after 10ms to 50ms, or after a median of 20ms and a p99 of 200ms.`,
+		meaning: "An answer is " + answerKinds() + `. It may end in after 2s, after 10ms to 50ms, or after a median of 20ms and a p99 of 200ms.`,
 	})
 	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers in turn: (.+)$`, answersInTurn, doc{
 		example: `"ai-service" answers in turn: 3 x 200, 500, reset`,

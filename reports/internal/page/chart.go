@@ -150,6 +150,7 @@ func replyText(hit story.Hit) string {
 		return words.Count(hit.Status) + " cut"
 	case record.ReplyTrickle:
 		return words.Count(hit.Status) + " trickled"
+	case record.ReplyStatus:
 	}
 	return words.Count(hit.Status)
 }
