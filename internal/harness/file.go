@@ -85,7 +85,7 @@ type Mock struct {
 	Addresses []string
 	// Properties point the apps at the mock. See Expand.
 	Properties map[string]string
-	// Answers are what the mock says when healthy, by path. A path is exact or ends in **.
+	// Answers are what the mock says when healthy, by answerkey.Key as written.
 	Answers map[string]Answer
 }
 
