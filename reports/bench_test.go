@@ -11,8 +11,8 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// BenchmarkDraw draws an outage in which every response has a body of its own, and fails past
-// the limits on the page's size and on memory.
+// BenchmarkDraw draws an outage in which every response has a body and a breaker event of its own,
+// and fails past the limits on the page's size and on memory.
 func BenchmarkDraw(b *testing.B) {
 	for _, c := range []struct{ scenarios, requests int }{{1, 1_000_000}, {100, 1_000_000}, {1, 10_000_000}} {
 		b.Run(fmt.Sprintf("scenarios=%d/requests=%d", c.scenarios, c.requests), func(b *testing.B) {

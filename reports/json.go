@@ -3,6 +3,7 @@ package reports
 import (
 	"encoding/json"
 	"io"
+	"math"
 	"time"
 
 	"github.com/breakertest/breakertest/reports/internal/story"
@@ -21,8 +22,17 @@ type jsonSummary struct {
 	Traps        int            `json:"traps"`
 	Requests     int64          `json:"requests"`
 	Problems     []string       `json:"problems"`
+	Refusals     []jsonRefusal  `json:"refusals"`
+	Notes        []string       `json:"notes"`
 	Runs         []jsonRun      `json:"runs"`
 	Scenarios    []jsonScenario `json:"scenarios"`
+}
+
+type jsonRefusal struct {
+	Address string   `json:"address"`
+	Apps    []string `json:"apps"`
+	Count   int64    `json:"count"`
+	Remedy  string   `json:"remedy"`
 }
 
 type jsonRun struct {
@@ -58,6 +68,19 @@ type jsonStep struct {
 	Observed string         `json:"observed,omitempty"`
 	Cause    string         `json:"cause,omitempty"`
 	Latency  jsonLatency    `json:"latency,omitzero"`
+	Readings []jsonReading  `json:"readings,omitempty"`
+	Earlier  int64          `json:"earlierReadings,omitempty"`
+}
+
+type jsonReading struct {
+	At     millis `json:"atMs"`
+	App    string `json:"app,omitempty"`
+	Source string `json:"source"`
+	Name   string `json:"name"`
+	Text   string `json:"text,omitempty"`
+	// Values has nil for NaN and the infinities, which JSON lacks.
+	Values map[string]*float64 `json:"values,omitempty"`
+	Times  int64               `json:"times"`
 }
 
 type jsonLatency struct {
@@ -100,7 +123,10 @@ func writeJSON(w io.Writer, s *story.Story) error {
 	summary := jsonSummary{
 		Version: 1, Verdict: s.Verdict, Traps: s.Traps(), Requests: s.Requests(),
 		Passed: s.Count(record.Passed), Failed: s.Count(record.Failed), Inconclusive: s.Count(record.Inconclusive), NotRun: s.Count(record.Skipped),
-		Problems: append([]string{}, s.Problems...), Scenarios: []jsonScenario{},
+		Problems: append([]string{}, s.Problems...), Notes: append([]string{}, s.Notes()...), Refusals: []jsonRefusal{}, Scenarios: []jsonScenario{},
+	}
+	for _, r := range s.Refusals() {
+		summary.Refusals = append(summary.Refusals, jsonRefusal{r.Address, r.Apps, r.Count, story.RefusalRemedy})
 	}
 	for _, run := range s.Runs {
 		summary.Runs = append(summary.Runs, jsonRun{run.Run, millis(run.Length), millis(story.Stalled(run.Stalls)), run.End == nil})
@@ -122,6 +148,7 @@ func newJSONScenario(s *story.Scenario) jsonScenario {
 	for _, step := range s.Steps {
 		scenario.Steps = append(scenario.Steps, jsonStep{
 			Text: step.Keyword + " " + step.Text, Line: step.Line, Verdict: step.Verdict, Expected: step.Expected, Observed: step.Observed, Cause: step.Cause,
+			Readings: newJSONReadings(step, s.Start), Earlier: step.EarlierReadings,
 		})
 	}
 	for _, traffic := range s.Traffic {
@@ -137,6 +164,21 @@ func newJSONScenario(s *story.Scenario) jsonScenario {
 		scenario.Figures = append(scenario.Figures, jsonFigure(figure))
 	}
 	return scenario
+}
+
+func newJSONReadings(step *story.Step, start time.Duration) []jsonReading {
+	var readings []jsonReading
+	for _, r := range step.Readings {
+		values := map[string]*float64{}
+		for name, value := range r.Whole.Values {
+			values[name] = nil
+			if !math.IsNaN(value) && !math.IsInf(value, 0) {
+				values[name] = &value
+			}
+		}
+		readings = append(readings, jsonReading{millis(r.At - start), r.App, r.Source, r.Whole.Name, r.Whole.Text, values, r.Times})
+	}
+	return readings
 }
 
 func newJSONLatency(p story.Percentiles) jsonLatency {

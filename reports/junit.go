@@ -63,10 +63,15 @@ func (s junitSeconds) MarshalText() ([]byte, error) {
 // show a skipped test as green.
 func writeJUnit(w io.Writer, s *story.Story) error {
 	all := &junitSuites{Name: "breakertest"}
+	notices := junitNotices(s)
 	// CI servers merge cases of the same name, and the rows of an outline often share one.
 	names := map[[2]string]int{}
 	for _, scenario := range s.Scenarios {
 		c := newJUnitCase(scenario)
+		// A CI server shows each case alone, and a refusal or a note may be why it did not pass.
+		if scenario.Verdict != record.Passed {
+			c.Steps += notices
+		}
 		key := [2]string{c.Class, c.Name}
 		if names[key]++; names[key] > 1 {
 			c.Name += fmt.Sprintf(" #%d", names[key])
@@ -110,6 +115,9 @@ func newJUnitCase(s *story.Scenario) junitCase {
 	c := junitCase{Name: words.Line(s.Name), Class: words.Line(s.Feature), File: words.Line(s.File), Time: junitSeconds(s.Length())}
 	for _, step := range s.Steps {
 		c.Steps += fmt.Sprintf("%-12s %s\n", step.Verdict, words.Line(step.Keyword+" "+step.Text))
+		for _, reading := range step.Readings {
+			c.Steps += fmt.Sprintf("%-12s %s\n", "  read", reading)
+		}
 	}
 	for _, warning := range s.Warnings {
 		c.Steps += fmt.Sprintf("%-12s %s\n", "warning", words.Line(warning))
@@ -130,11 +138,18 @@ func newJUnitCase(s *story.Scenario) junitCase {
 	return c
 }
 
+func junitNotices(s *story.Story) (text string) {
+	for _, line := range s.Notices() {
+		text += fmt.Sprintf("%-12s %s\n", strings.ToLower(line.Label), words.Start(words.Line(line.Text), noticeSize))
+	}
+	return text
+}
+
 // headline explains in one line why a scenario did not pass.
 func headline(s *story.Scenario) string {
 	var parts []string
 	for _, fact := range s.Explanation() {
-		if fact.Label != "step" {
+		if fact.Label != "step" && fact.Label != "read" {
 			parts = append(parts, fact.Label+": "+fact.Text)
 		}
 	}

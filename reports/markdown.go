@@ -19,6 +19,9 @@ const (
 	markdownCellSize     = 200
 )
 
+// noticeSize bounds a refusal or a note in the files that CI servers limit.
+const noticeSize = 1 << 10
+
 func writeMarkdown(w io.Writer, s *story.Story) error {
 	var text strings.Builder
 	fmt.Fprintf(&text, "## %s breakertest: %s\n\n%s\n", emoji(s.Verdict), s.Verdict, totals(s))
@@ -27,6 +30,9 @@ func writeMarkdown(w io.Writer, s *story.Story) error {
 	}
 	for _, warning := range s.Warnings() {
 		fmt.Fprintf(&text, "\n> **Warning:** %s\n", markdownText(warning))
+	}
+	for _, line := range s.Notices() {
+		fmt.Fprintf(&text, "\n> **%s:** %s\n", line.Label, escapeMarkdown(words.Start(words.Line(line.Text), noticeSize)))
 	}
 	if note := s.TrapNote(); note != "" {
 		fmt.Fprintf(&text, "\n%s.\n", markdownText(note))
@@ -72,9 +78,13 @@ func emoji(verdict record.Verdict) string {
 
 var markdownSyntax = regexp.MustCompile("[\\\\`*_\\[\\]|~#!$]|:/|www\\.")
 
-// markdownText keeps text from becoming markup, a link or a new table cell.
 func markdownText(text string) string {
-	text = markdownSyntax.ReplaceAllStringFunc(words.Start(words.Line(text), markdownCellSize), func(syntax string) string {
+	return escapeMarkdown(words.Start(words.Line(text), markdownCellSize))
+}
+
+// escapeMarkdown keeps a line from becoming markup, a link or a new table cell.
+func escapeMarkdown(text string) string {
+	text = markdownSyntax.ReplaceAllStringFunc(text, func(syntax string) string {
 		return syntax[:len(syntax)-1] + `\` + syntax[len(syntax)-1:]
 	})
 	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)

@@ -117,7 +117,7 @@ func TestThePageInChromium(t *testing.T) {
 	b.run("users' text stays text", func(b browser) {
 		b.open(draw(b.t, hostileRun(b.t)), "s1")
 		b.do(chromedp.Focus(chromedp.CSS(".stage")), chromedp.KeyEvent(kb.ArrowRight))
-		for _, selector := range []string{".name", ".sentence", ".faults .span", ".tooltip code", ".log summary", "#failures .observed"} {
+		for _, selector := range []string{".name", ".sentence", ".faults .span", ".tooltip code", ".log summary", ".readings code", ".masthead .notice:last-child", "#failures .observed"} {
 			if text := b.texts(selector); !strings.Contains(text, "<img src=x onerror=alert(1)></script>") || !strings.Contains(text, "서비스") {
 				b.t.Errorf("%s shows %q", selector, text)
 			}

@@ -86,15 +86,17 @@ func (s *sample) load(step int, rate float64, length time.Duration) {
 	})
 }
 
-// send writes requests, and a hit for each attempt.
+// send writes requests, with a breaker event for each and a hit for each attempt.
 func (s *sample) send(requests ...record.Request) {
 	hits := record.Hits{Scenario: s.id, Service: "ai-service", Instance: 1}
+	events := record.BreakerEvents{Scenario: s.id, App: "gateway"}
 	for _, r := range requests {
+		events.Items = append(events.Items, record.BreakerEvent{At: r.Due + r.Latency, Took: r.Latency, Breaker: "aiCB", Type: "SUCCESS", Traffic: s.traffic, Seq: r.Seq})
 		for range r.Attempts {
 			hits.Items = append(hits.Items, record.Hit{At: r.Due, Traffic: s.traffic, Seq: r.Seq, Method: "GET", Path: "/chat", Status: r.Status})
 		}
 	}
-	s.write(record.Requests{Scenario: s.id, Traffic: s.traffic, Items: requests}, hits)
+	s.write(record.Requests{Scenario: s.id, Traffic: s.traffic, Items: requests}, hits, events)
 }
 
 var passed = record.StepEnd{Verdict: record.Passed}

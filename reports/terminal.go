@@ -83,6 +83,9 @@ func (s Summary) WriteText(w io.Writer) error {
 	for _, warning := range s.story.Warnings() {
 		fmt.Fprintf(&text, "%s %s\n", screen.paint(yellow, "Warning:"), words.Line(warning))
 	}
+	for _, line := range s.story.Notices() {
+		fmt.Fprintf(&text, "%s %s\n", screen.paint(yellow, line.Label+":"), words.Line(line.Text))
+	}
 	if note := s.story.TrapNote(); note != "" {
 		fmt.Fprintln(&text, note)
 	}

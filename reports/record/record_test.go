@@ -45,7 +45,7 @@ func everyKind() []record.Entry {
 	}
 }
 
-// addedInVersion2 has each kind of entry that version 1 lacks.
+// addedInVersion2 has each kind of entry that version 1 lacks. Do not change it either.
 func addedInVersion2() []record.Entry {
 	const ms = time.Millisecond
 	return []record.Entry{
@@ -56,10 +56,16 @@ func addedInVersion2() []record.Entry {
 			{At: 8 * ms, Took: 3 * ms, Breaker: "aiCB", Type: "ERROR", Error: "java.io.IOException: reset", Traffic: 1, Seq: 1},
 			{At: 7 * ms, Breaker: "aiCB", Type: "NOT_PERMITTED"},
 		}},
-		record.Reading{Scenario: 1, Step: 2, At: 9 * ms, App: "gateway", Source: "actuator", Name: "breaker aiCB", Text: "OPEN",
+		record.Reading{Scenario: 1, At: 9 * ms, App: "gateway", Source: "actuator", Name: "breaker aiCB", Text: "OPEN",
 			Values: map[string]float64{"failure rate": 62.5, "limit": math.Inf(1)}},
 		record.Reading{Scenario: 1, Source: "log", Name: "log", Text: "a line"},
 	}
+}
+
+// version2 is the content of testdata/version-2.
+func version2() []record.Entry {
+	all := everyKind()
+	return slices.Insert(all, len(all)-3, addedInVersion2()...)
 }
 
 func create(t testing.TB, entries ...record.Entry) (*record.Writer, string) {
@@ -96,7 +102,7 @@ func readAll(dir string) ([]record.Entry, error) {
 
 func stored(t testing.TB) []byte {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", "version-1", record.FileName))
+	data, err := os.ReadFile(filepath.Join("testdata", "version-2", record.FileName))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -115,22 +121,24 @@ func readBytes(t *testing.T, dir string, data []byte) ([]record.Entry, error) {
 }
 
 func TestEveryEntryIsReadableBeforeTheWriterCloses(t *testing.T) {
-	all := append(everyKind(), addedInVersion2()...)
+	all := version2()
 	_, dir := create(t, all...)
 	if got, err := readAll(dir); err != nil || !reflect.DeepEqual(got, all) {
 		t.Errorf("read %+v, %v", got, err)
 	}
 }
 
-func TestAVersion1RecordStillOpens(t *testing.T) {
-	if got, err := readAll("testdata/version-1"); err != nil || !reflect.DeepEqual(got, everyKind()) {
-		t.Errorf("read %+v, %v", got, err)
+func TestARecordOfEachVersionOpensWhole(t *testing.T) {
+	for dir, want := range map[string][]record.Entry{"testdata/version-1": everyKind(), "testdata/version-2": version2()} {
+		if got, err := readAll(dir); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: read %+v, %v", dir, got, err)
+		}
 	}
 }
 
 func TestARecordCutAnywhereGivesTheEntriesBeforeTheCut(t *testing.T) {
-	data, dir, all := stored(t), t.TempDir(), everyKind()
-	for size := len("breakertest record 1\n"); size < len(data); size += 3 {
+	data, dir, all := stored(t), t.TempDir(), version2()
+	for size := len("breakertest record 2\n"); size < len(data); size += 3 {
 		got, err := readBytes(t, dir, data[:size])
 		if err != nil || len(got) == len(all) || !reflect.DeepEqual(got, all[:len(got)]) {
 			t.Fatalf("cut at %d: %d entries, %v", size, len(got), err)

@@ -30,7 +30,7 @@ func Read(ctx context.Context, options Options) (*Story, error) {
 	}
 	story := &Story{}
 	for _, dir := range Find(options.Dirs) {
-		run := &Run{Dir: dir, scenarios: map[int]*Scenario{}, traffic: map[int]*Traffic{}}
+		run := &Run{Dir: dir, scenarios: map[int]*Scenario{}, traffic: map[int]*Traffic{}, refusals: refusals{}}
 		scenarios, err := run.outline(ctx)
 		if err != nil {
 			return nil, err
@@ -110,6 +110,10 @@ func (r *Run) note(entry record.Entry) bool {
 		r.End, r.Length = &e, max(r.Length, e.At)
 	case record.Stall:
 		r.Stalls = append(r.Stalls, e)
+	case record.Note:
+		r.notes = append(r.notes, strings.TrimSuffix(e.Text, "."))
+	case record.Refusal:
+		r.addRefusal(e)
 	case record.Scenario:
 		if r.scenarios[e.ID] != nil {
 			return false
@@ -127,6 +131,8 @@ func (r *Run) note(entry record.Entry) bool {
 		})
 	case record.StepEnd:
 		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *Scenario) { s.Steps[e.Step].finish(e) })
+	case record.Reading:
+		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, noTime, func(s *Scenario) { s.Steps[e.Step].addReading(e) })
 	case record.Fault:
 		return r.in(e.Scenario, e.At, func(s *Scenario) { s.Faults = append(s.Faults, &Fault{Fault: e}) })
 	case record.Transition:

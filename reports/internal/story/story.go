@@ -32,6 +32,8 @@ type Run struct {
 	entries   int
 	scenarios map[int]*Scenario
 	traffic   map[int]*Traffic
+	refusals  refusals
+	notes     []string
 }
 
 // Scenario is a planned scenario and all that became of it. Its times are those of its Run.
@@ -76,6 +78,9 @@ type Step struct {
 	Verdict                   record.Verdict
 	Start, End                time.Duration
 	Expected, Observed, Cause string
+	// Readings are the last that the step judged, and EarlierReadings counts the rest.
+	Readings        []Reading
+	EarlierReadings int64
 }
 
 // Traffic is the load of one step.
@@ -177,7 +182,10 @@ type Fact struct{ Label, Text string }
 func (s *Scenario) Explanation() []Fact {
 	var facts []Fact
 	if step := s.Culprit(); step != nil {
-		facts = []Fact{{"step", step.Keyword + " " + step.Text}, {"expected", step.Expected}, {"observed", step.Observed}, {"cause", step.Cause}}
+		facts = []Fact{
+			{"step", step.Keyword + " " + step.Text}, {"expected", step.Expected}, {"observed", step.Observed},
+			{"read", step.LastReading()}, {"cause", step.Cause},
+		}
 		if step.Expected == step.Text {
 			facts = facts[1:]
 		}
