@@ -21,7 +21,8 @@ type App struct {
 	Routes []Route
 	// Endpoints are the app's own controller methods and router functions, without Spring's.
 	Endpoints []Endpoint
-	// Breakers are those that exist now. One that is made in code exists only after its first call.
+	// Breakers are those that exist now, and those that a WebFlux route, a customizer or an annotation names,
+	// with the settings that their first call will give them. Any other shows only after its first call.
 	Breakers []Settings
 	// Defaults are what Spring Cloud's factory would give a breaker with no entry, if the app has that factory.
 	Defaults *Settings
@@ -93,7 +94,7 @@ type Settings struct {
 
 	RecordExceptions, IgnoreExceptions []string
 	// Bookings say how the breaker's own predicates count a sample of each exception class that the app
-	// has: as "failure", "success" or "ignored".
+	// has: as "failure", "success" or "ignored". It is "unknown" where that depends on the status.
 	Bookings map[string]string
 
 	// TimeLimit is zero if calls pass no time limiter, and MaxConcurrentCalls if they pass no bulkhead.

@@ -77,7 +77,8 @@ type Client interface {
 	Drain(ctx context.Context) (News, error)
 	// Reset closes and empties every breaker, and drops the events that have not been drained.
 	Reset(ctx context.Context) error
-	// ForceOpen makes every breaker reject its calls until Reset.
+	// ForceOpen makes every breaker reject its calls until Reset, those made in the meantime too. Their state
+	// is OPEN, since FORCED_OPEN publishes no rejections.
 	ForceOpen(ctx context.Context) error
 	Clock(ctx context.Context) (Clock, error)
 	// Property is the value in force, with placeholders resolved, or empty.

@@ -1,20 +1,59 @@
 package breakertest.probe;
 
 import breakertest.probe.fence.Fence;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /** The calls of the Go client. Each record here and in the classes behind it mirrors the Go struct of its name. */
 final class Api {
     record Status(boolean ready, String blind, String unfenced, boolean nativeTransportOff) {}
 
+    record Refusal(String address, long count) {}
+
     Object answer(String call, String argument) {
-        return switch (call) {
-            case "GET /status" -> new Status(Startup.context() != null, Startup.problem(), Fence.problem(), Fence.nativeTransportOff());
-            case "GET /clock" -> System.nanoTime();
-            default -> throw new IllegalArgumentException("there is no call " + call);
-        };
+        switch (call) {
+            case "GET /status":
+                return new Status(Startup.subject() != null, Startup.problem(), Fence.problem(), Fence.nativeTransportOff());
+            case "GET /clock":
+                return System.nanoTime();
+            case "GET /app":
+                return subject().describe();
+            case "GET /property":
+                return subject().spring.property(argument);
+            case "POST /drain":
+                // A refusal may be the reason why an app does not start.
+                return Startup.subject() == null ? new Subject.News(null, 0, null, 0, refusals()) : subject().drain();
+            case "POST /reset":
+                subject().reset();
+                return Map.of();
+            case "POST /force-open":
+                subject().forceOpen();
+                return Map.of();
+            default:
+                throw new IllegalArgumentException("there is no call " + call);
+        }
     }
 
+    private static Subject subject() {
+        Subject subject = Startup.subject();
+        if (subject == null) {
+            throw new IllegalStateException("the app has not started");
+        }
+        // The app's code is about to run on this thread.
+        Thread.currentThread().setContextClassLoader(subject.spring.loader());
+        return subject;
+    }
+
+    static List<Refusal> refusals() {
+        return new TreeMap<>(Fence.refusals()).entrySet().stream().map(e -> new Refusal(e.getKey(), e.getValue())).toList();
+    }
+
+    /** Names the place in the probe too, as a failure here means a version of Spring that it does not know. */
     static String explain(Throwable e) {
-        return e.toString();
+        return e + Arrays.stream(e.getStackTrace())
+                .filter(frame -> frame.getClassName().startsWith("breakertest.probe.") && !frame.getClassName().endsWith(".Reflect"))
+                .findFirst().map(frame -> " (" + frame.getFileName() + ":" + frame.getLineNumber() + ")").orElse("");
     }
 }

@@ -19,7 +19,7 @@ public final class Startup implements ClassFileTransformer {
     private static final String TAKES_CONTEXT = "(Lorg/springframework/context/ConfigurableApplicationContext;";
 
     private static volatile Thread main;
-    private static volatile Object context;
+    private static volatile Subject subject;
     private static volatile boolean patched;
     private static volatile boolean startedWithoutServer;
     private static volatile String problem;
@@ -40,23 +40,23 @@ public final class Startup implements ClassFileTransformer {
         try {
             if (Arrays.stream(started.getClass().getMethods()).noneMatch(m -> m.getName().equals("getWebServer"))) {
                 startedWithoutServer |= !"bootstrap".equals(started.getClass().getMethod("getId").invoke(started));
-            } else if (context == null) {
-                context = started;
+            } else if (subject == null) {
+                subject = new Subject(new Spring(started));
             }
         } catch (Throwable e) {
-            problem = "its Spring context cannot be read: " + e;
+            problem = "its Spring context cannot be read: " + Api.explain(e);
         }
     }
 
-    /** The main context, or null until it has started. */
-    static Object context() {
-        return context;
+    /** Null until the main context has started. */
+    static Subject subject() {
+        return subject;
     }
 
-    /** Why there will be no context, or null. */
+    /** Why there will be no subject, or null. */
     static String problem() {
         boolean mainHasEnded = !main.isAlive();
-        if (context != null) {
+        if (subject != null) {
             return null;
         }
         if (problem != null || !mainHasEnded) {
