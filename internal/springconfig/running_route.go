@@ -58,8 +58,13 @@ func (r Route) is(seen probe.Route) bool {
 // since the app shows those that the files leave at their defaults.
 func terms(name string, values []string) []string {
 	var all []string
-	for value := range strings.SplitSeq(strings.ToLower(strings.Join(values, ",")), ",") {
-		if value = strings.TrimSpace(value); value != "" && value != "true" && value != "false" {
+	for value := range strings.SplitSeq(strings.Join(values, ","), ",") {
+		value = strings.TrimSpace(value)
+		// Case matters in a path, but the app may respell a method or a flag.
+		if !strings.HasPrefix(value, "/") {
+			value = strings.ToLower(value)
+		}
+		if value != "" && value != "true" && value != "false" {
 			all = append(all, name+"="+value)
 		}
 	}

@@ -112,3 +112,50 @@ func TestOpaqueRouteKeepsTheFilesFilters(t *testing.T) {
 	equal(t, "the written route", []any{c.Routes[0].Opaque, c.Routes[0].Breakers[0].Name}, []any{false, "orders"})
 	equal(t, "the Java route", []any{c.Routes[1].Opaque, c.Routes[1].URI.Known}, []any{true, false})
 }
+
+const serviceYAML = `resilience4j:
+  circuitbreaker.instances:
+    stock: {sliding-window-size: 100, wait-duration-in-open-state: 5s}
+    idle: {sliding-window-size: 7}
+  timelimiter.instances.stock.timeout-duration: 2s
+`
+
+func TestAServiceHasBreakersAndNoRoutes(t *testing.T) {
+	stock := runningSettings("stock")
+	stock.TimeLimit, stock.MaxConcurrentCalls, stock.BulkheadWait = 0, 3, time.Second
+	files := load(t, serviceYAML, Options{})
+	c := files.InForce(probe.App{Kind: probe.Service, Servlet: true, Breakers: []probe.Settings{stock, runningSettings("Feign#find")}})
+
+	b := c.Breaker("stock")
+	equal(t, "the kind", []any{c.Probed(), c.MVC, len(c.Routes)}, []any{true, false, 0})
+	equal(t, "the breakers", c.BreakerNames(), []string{"stock", "idle", "Feign#find"})
+	equal(t, "a value that the app shares", b.WindowSize, files.Breaker("stock").WindowSize)
+	equal(t, "a time limiter that no call passes", []any{b.TimeLimit.Known, b.TimeLimit.Value}, []any{true, time.Duration(0)})
+	equal(t, "the bulkhead", []any{b.MaxConcurrentCalls.Value, b.BulkheadWait.Value}, []any{3, time.Second})
+	equal(t, "a breaker that is yet to be made", c.Breaker("idle"), files.Breaker("idle"))
+	equal(t, "a breaker from code", c.Breaker("Feign#find").TimeLimit.Value, 4*time.Second)
+	var overridden []string
+	for _, o := range c.Overrides() {
+		overridden = append(overridden, o.Breaker+" "+o.Key+" "+o.InFiles.Value)
+	}
+	equal(t, "overrides", overridden, []string{"stock wait-duration-in-open-state 5s", "stock timeout-duration 2s"})
+}
+
+func TestALaterLookAtTheAppReplacesTheEarlier(t *testing.T) {
+	files := load(t, customizedApp, Options{})
+	first := runningGateway()
+	first.Breakers = []probe.Settings{runningSettings("orders")}
+	first.Routes = first.Routes[:1]
+	again, once := files.InForce(first).InForce(runningGateway()), files.InForce(runningGateway())
+	equal(t, "the routes", again.Routes, once.Routes)
+	equal(t, "the breaker", again.Breaker("orders"), files.Breaker("orders"))
+}
+
+func TestWaitsInForce(t *testing.T) {
+	growing, odd := runningSettings("growing"), runningSettings("odd")
+	growing.BackoffMultiplier, growing.MaxWait, odd.OddWait = 3, time.Hour, true
+	c := (*Config)(nil).InForce(probe.App{Kind: probe.Service, Breakers: []probe.Settings{growing, odd}})
+	b := c.Breaker("growing")
+	equal(t, "a growing wait", []any{b.ExponentialBackoff.Value, b.BackoffMultiplier.Value, b.MaxWait.Value}, []any{true, 3.0, time.Hour})
+	equal(t, "whether a wait from a function is known", c.Breaker("odd").WaitInOpen.Known, false)
+}
