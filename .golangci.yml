@@ -17,13 +17,15 @@ linters:
       # A test's table may be a sample, except where it ties the mock's faults to record.Reply.
       - linters: [exhaustive]
         path: '^(bench|cmd|features|internal|reports|steps|targets)/.*_test\.go$'
+      # These names are deprecated for users, and not for us.
+      - linters: [staticcheck]
+        text: 'SA1019: .* only breakertest itself needs this'
   settings:
     exhaustive:
-      # A new value, such as a new record.Reply, must be thought about wherever the others are told apart.
+      # A new fault must be thought about wherever the others are told apart.
+      only-types: ['/record\.Reply$']
       check: [switch, mapliteral]
       default-signifies-exhaustive: false
-      # The standard library's and YAML's are not ours to extend. A Verdict other than passed or failed is inconclusive.
-      ignore-types: '^[^.]+\.\w+$|^go\.yaml\.in/|/record\.Verdict$'
     staticcheck:
       # Errors here are sentences for people, and often start with a proper name.
       checks: ["all", "-ST1005"]

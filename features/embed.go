@@ -1,4 +1,6 @@
 // Package features holds the scenarios that prove how the reference system behaves.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 package features
 
 import "embed"

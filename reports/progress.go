@@ -27,6 +27,8 @@ const (
 // Progress shows a run as it goes. Every writer gets a line for each scenario that ends; a
 // terminal also gets the running scenarios' step, rate, p99 and breaker states. It is safe for
 // concurrent use.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 type Progress struct {
 	out    io.Writer
 	screen screen
@@ -62,6 +64,8 @@ type watched struct {
 }
 
 // NewProgress starts showing progress on w. The caller must Close it.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 func NewProgress(w io.Writer) *Progress { return newProgress(w, screenOf(w)) }
 
 func newProgress(w io.Writer, s screen) *Progress {

@@ -93,6 +93,8 @@ func (o output) save(dir string, s *story.Story) error {
 
 // Clear removes the files that Draw wrote to dir. A run calls it first, so that being killed
 // cannot leave an earlier run's pass for a CI server to pick up.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 func Clear(dir string) error {
 	for _, output := range outputs() {
 		if err := os.Remove(filepath.Join(dir, output.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {

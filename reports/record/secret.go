@@ -72,6 +72,8 @@ func isMasked(text string, start int) bool {
 const digestSize = len(maskPrefix + "0123456789ab]")
 
 // Redacted hides what looks like a secret in a stored body, for showing it to people.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 func Redacted(body string) string {
 	return replaceSecrets(body, func(string) string { return "[masked]" })
 }

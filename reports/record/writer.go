@@ -13,6 +13,8 @@ import (
 )
 
 // Writer appends to a record, and reads back what it has written. It is safe for concurrent use.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 type Writer struct {
 	file   *os.File
 	masker *masker
@@ -26,6 +28,8 @@ type Writer struct {
 }
 
 // Create starts a record in dir, making the folder if need be and replacing an older record.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 func Create(dir string) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, fmt.Errorf("cannot make the out folder: %w", err)

@@ -71,6 +71,8 @@ func (c *Client) update(ctx context.Context, name, state string) error {
 }
 
 // Health is the application's overall status, and that of each breaker with a health indicator.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 type Health struct {
 	Status   string
 	Breakers map[string]string

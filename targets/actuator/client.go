@@ -20,11 +20,15 @@ const (
 )
 
 // ErrNotExposed is wrapped by the error for an endpoint that the application does not serve.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 var ErrNotExposed = errors.New("is not exposed")
 
 var errInternal = errors.New("the actuator answered 500")
 
 // Options configures a Client. The zero value suits an open actuator.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 type Options struct {
 	// Header is sent with every call, for an actuator that needs credentials.
 	Header http.Header
@@ -34,6 +38,8 @@ type Options struct {
 }
 
 // Client talks to one application's actuator. It is safe for concurrent use.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 type Client struct {
 	base   string
 	header http.Header
@@ -42,6 +48,8 @@ type Client struct {
 
 // New returns a client for the actuator at baseURL, which includes the management port and
 // base path, such as http://127.0.0.1:8081/actuator.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 func New(baseURL string, options Options) *Client {
 	if options.Timeout == 0 {
 		options.Timeout = defaultTimeout

@@ -11,6 +11,8 @@ import (
 
 // Event is something that a breaker did. A breaker keeps only its latest events, of all types
 // together: 100 unless event-consumer-buffer-size says otherwise.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 type Event struct {
 	// Type is Resilience4j's name, such as ERROR, NOT_PERMITTED or STATE_TRANSITION.
 	Type string

@@ -7,6 +7,8 @@ import (
 )
 
 // Route is a route of a running gateway.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 type Route struct {
 	ID, URI string
 	// Predicate is the gateway's own description of what the route matches.

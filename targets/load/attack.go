@@ -2,6 +2,8 @@
 //
 // Latency counts from when a request was due, so a stalled target cannot hide behind a waiting
 // sender. No request is resent or redirected, and no proxy is used.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
 package load
 
 import (
