@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,12 +9,13 @@ import (
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/runner"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
 func appSteps(v *vocabulary) {
-	v.Step(`^(?:the gateway|"([^"]+)") reports health (\S+)$`, reportsHealth, doc{
+	v.Step(`^(?:the gateway|the service|"([^"]+)") reports health (\S+)$`, reportsHealth, doc{
 		example: `the gateway reports health UP`, meaning: "The health endpoint's overall status. Also for another app, by name.",
 	})
 	v.Step(`^the gateway has route "([^"]+)"(?: with breaker "([^"]+)")?$`, hasRoute, doc{
@@ -35,6 +37,7 @@ func reportsHealth(w *words) runner.Action {
 			return judge.Finding{}, err
 		}
 		health, err := client.Health(ctx)
+		s.Read(record.Reading{App: app, Source: "actuator", Name: "health", Text: health.Status})
 		return judge.That(health.Status == want, want, health.Status), err
 	}
 }
@@ -42,15 +45,11 @@ func reportsHealth(w *words) runner.Action {
 func hasRoute(w *words) runner.Action {
 	id, breaker := w.next(), w.next()
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
-		client, err := s.Actuator(system.Gateway)
-		if err != nil {
-			return judge.Finding{}, err
-		}
-		routes, err := client.Routes(ctx)
+		routes, err := s.Routes(ctx)
 		var ids []string
 		for _, route := range routes {
 			if route.ID == id {
-				observed := fmt.Sprintf("route %q goes to %s, with breakers %q", id, route.URI, route.Breakers)
+				observed := fmt.Sprintf("route %q goes to %s, with breakers %q", id, cmp.Or(route.URI, "a place that is written in code"), route.Breakers)
 				return judge.That(breaker == "" || slices.Contains(route.Breakers, breaker), w.step.Text, observed), nil
 			}
 			ids = append(ids, route.ID)
@@ -77,6 +76,7 @@ func logContains(w *words) runner.Action {
 			}
 			return false, nil
 		})
+		s.Read(record.Reading{App: app, Source: "log", Name: "log", Text: observed})
 		return judge.That(found, fmt.Sprintf("a line containing %q", text), observed), err
 	}
 }
@@ -91,6 +91,7 @@ func eurekaLists(w *words) runner.Action {
 			listed, err = s.System().Listed(ctx, name)
 			return listed == want, err
 		})
+		s.Read(record.Reading{App: system.Eureka, Source: "registry", Name: name, Values: map[string]float64{"instances": float64(listed)}})
 		observed := fmt.Sprintf("%s after %s", judge.Plural(listed, "instance"), judge.Brief(s.Now()-began))
 		return judge.That(holds, judge.Plural(want, "instance"), observed).UnlessStarved(s.Stalls(), began, limit), err
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/breakertest/breakertest/internal/poll"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/runner"
-	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
 func breakerSteps(v *vocabulary) {
@@ -31,7 +30,7 @@ func breakerSteps(v *vocabulary) {
 		example: `breaker "aiCB" went CLOSED, OPEN, HALF_OPEN, CLOSED`, meaning: "The whole history since the scenario began.",
 	})
 	v.Step(`^breaker "([^"]+)"(?: on "([^"]+)")? has (\d+) failures? among (\d+) calls? in its window$`, breakerHasFailures, doc{
-		example: `breaker "aiCB" has 2 failures among 5 calls in its window`, meaning: "The actuator's counts.",
+		example: `breaker "aiCB" has 2 failures among 5 calls in its window`, meaning: "The breaker's own counts.",
 	})
 	v.Step(`^breaker "([^"]+)"(?: on "([^"]+)")? has a failure rate of ([\d.]+)%$`, breakerHasRate, doc{
 		example: `breaker "aiCB" has a failure rate of 40%`, meaning: "To as many decimals as are written. There is no rate before the minimum number of calls.",
@@ -49,9 +48,9 @@ func breakerSteps(v *vocabulary) {
 	v.Step(`^breaker "([^"]+)"(?: on "([^"]+)")? reports health (\S+)$`, breakerReportsHealth, doc{
 		example: `breaker "aiCB" reports health CIRCUIT_OPEN`, meaning: "Its status in the health endpoint.",
 	})
-	v.Step(`^breaker "([^"]+)" behaved as configured$`, breakerBehaved, doc{
+	v.Step(`^breaker "([^"]+)"(?: on "([^"]+)")? behaved as configured$`, breakerBehaved, doc{
 		example: `breaker "aiCB" behaved as configured`,
-		meaning: "Replays the scenario so far through a model of its settings, and names the first call where the two part.",
+		meaning: "Replays the scenario so far through a model of its settings in force, and names the first call where the two part.",
 	})
 }
 
@@ -61,10 +60,9 @@ func (w *words) state(text string) string { return w.oneOf("state", strings.ToUp
 
 type breakerName struct {
 	name, app string
-	draft     *runner.Draft
 }
 
-func (w *words) breaker() breakerName { return breakerName{w.next(), w.app(), w.Draft} }
+func (w *words) breaker() breakerName { return breakerName{w.next(), w.app()} }
 
 // assert is the action of a step that judges one reading of the breaker.
 func (n breakerName) assert(assertion func(runner.Breaker) judge.Finding) runner.Action {
@@ -91,7 +89,7 @@ func (n breakerName) explain(ctx context.Context, s *runner.Session, b runner.Br
 	if last, _ := s.LastError(ctx, n.app, n.name); last != "" && !strings.Contains(f.Observed, last) {
 		f = f.Because(fmt.Sprintf("It last failed with %q.", last))
 	}
-	return f.Because(configHints(n.draft, n.app, n.name))
+	return f.Because(configHints(ctx, s, n.app, n.name))
 }
 
 func window(b runner.Breaker) string {
@@ -216,6 +214,7 @@ func breakerReportsHealth(w *words) runner.Action {
 		}
 		health, err := s.System().Apps[name.app].Actuator.Health(ctx)
 		if status, shown := health.Breakers[name.name]; shown {
+			s.Read(record.Reading{App: name.app, Source: "actuator", Name: "health of " + name.name, Text: status})
 			return judge.That(status == want, want, status), err
 		}
 		return judge.That(false, want, "the health endpoint does not list it").
@@ -224,11 +223,13 @@ func breakerReportsHealth(w *words) runner.Action {
 }
 
 func breakerBehaved(w *words) runner.Action {
-	name := w.next()
-	w.config(system.Gateway)
+	name := w.breaker()
+	w.needsSettings(name.app)
 	w.needsTraffic()
 	if w.Background {
 		w.refuse(`the replay needs every call to have ended; put "the load stops" before this step`)
 	}
-	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) { return s.Replay(ctx, name) }
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		return s.Replay(ctx, name.app, name.name)
+	}
 }

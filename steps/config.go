@@ -19,7 +19,7 @@ import (
 func configSteps(v *vocabulary) {
 	v.Step(`^route "([^"]+)" is configured with a ([a-z -]+?) (longer than|shorter than|no longer than|no shorter than|equal to) (?:its|the) ([a-z -]+)$`, rungsCompare, doc{
 		example: `route "ai" is configured with a time limit longer than its response timeout`,
-		meaning: "Reads the config files, as explain does. Compares slow-call threshold, response timeout, global response timeout, connect timeout and time limit, with longer than, shorter than, no longer than, no shorter than or equal to. A timeout that is not set is endless.",
+		meaning: "Reads the settings in force, as explain --live does. Compares slow-call threshold, response timeout, global response timeout, connect timeout and time limit, with longer than, shorter than, no longer than, no shorter than or equal to. A timeout that is not set is endless.",
 	})
 	v.Step(`^route "([^"]+)" is configured with a ([a-z -]+) of (\d\S*)$`, rungIs, doc{
 		example: `route "ai" is configured with a time limit of 30s`, meaning: "With several breakers on the route, the shortest counts.",
@@ -40,17 +40,37 @@ func known(f judge.Finding) runner.Action {
 	return func(context.Context, *runner.Session) (judge.Finding, error) { return f, nil }
 }
 
-func (w *words) route() (*springconfig.Config, springconfig.Route) {
-	id, config := w.next(), w.config(system.Gateway)
-	if config == nil {
-		return &springconfig.Config{}, springconfig.Route{}
+// aboutRoute is the action of a step on a route's timeouts. Its words are checked against the files where
+// those have routes, and its finding is of the settings in force.
+func (w *words) aboutRoute(assertion func(w *words, config *springconfig.Config, route springconfig.Route) judge.Finding) runner.Action {
+	w.needsSettings(system.Gateway)
+	id := w.next()
+	against := func(config *springconfig.Config) (judge.Finding, error) {
+		again := &words{Draft: w.Draft, step: w.step, groups: w.groups}
+		var ids []string
+		for _, route := range config.Routes {
+			ids = append(ids, route.ID)
+		}
+		route, _ := config.Route(again.oneOf("route", id, ids))
+		return assertion(again, config, route), again.err
 	}
-	var ids []string
-	for _, route := range config.Routes {
-		ids = append(ids, route.ID)
+	if files, err := w.Config(system.Gateway); err == nil && len(files.Routes) > 0 {
+		if _, written := files.Route(id); written || files.Java.Routes.File == "" {
+			_, err := against(files)
+			w.check(err)
+		}
 	}
-	route, _ := config.Route(w.oneOf("route", id, ids))
-	return config, route
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		config, err := s.Config(ctx, system.Gateway)
+		if err != nil {
+			return judge.Finding{}, err
+		}
+		finding, err := against(config)
+		if err != nil {
+			return judge.That(false, w.step.Text, err.Error()), nil
+		}
+		return finding, nil
+	}
 }
 
 // rung is one step of a route's timeout ladder.
@@ -105,25 +125,28 @@ func (w *words) rung(config *springconfig.Config, route springconfig.Route) rung
 	return rung{name, rungs[name]()}
 }
 
-func unlessUnknown(f judge.Finding, rungs ...rung) runner.Action {
+func unlessUnknown(f judge.Finding, rungs ...rung) judge.Finding {
 	for _, r := range rungs {
 		if !r.Known {
-			f = f.Undecided(fmt.Sprintf("The files do not settle the %s: %s.", r.name, r.Origin.Doubt))
+			f = f.Undecided(fmt.Sprintf("The %s is not known: %s.", r.name, r.Origin.Doubt))
 		}
 	}
-	return known(f)
+	return f
 }
 
-func rungsCompare(w *words) runner.Action {
-	config, route := w.route()
+func rungsCompare(w *words) runner.Action { return w.aboutRoute(compareRungs) }
+
+func compareRungs(w *words, config *springconfig.Config, route springconfig.Route) judge.Finding {
 	left, relation, right := w.rung(config, route), w.next(), w.rung(config, route)
 	a, b := left.length(), right.length()
 	holds := map[string]bool{"longer than": a > b, "shorter than": a < b, "no longer than": a <= b, "no shorter than": a >= b, "equal to": a == b}[relation]
 	return unlessUnknown(judge.That(holds, fmt.Sprintf("a %s %s the %s", left.name, relation, right.name), fmt.Sprintf("%s, and %s", left, right)), left, right)
 }
 
-func rungIs(w *words) runner.Action {
-	r, want := w.rung(w.route()), w.span()
+func rungIs(w *words) runner.Action { return w.aboutRoute(measureRung) }
+
+func measureRung(w *words, config *springconfig.Config, route springconfig.Route) judge.Finding {
+	r, want := w.rung(config, route), w.span()
 	return unlessUnknown(judge.That(r.Value == want, fmt.Sprintf("a %s of %s", r.name, want), r.String()), r)
 }
 
@@ -162,14 +185,23 @@ func hasLintFinding(w *words) runner.Action {
 	return known(judge.That(len(found) > 0, "a finding of "+id, showFindings(found)))
 }
 
-// configHints names the traps in a breaker's config, which may be why it did not do as expected.
-func configHints(draft *runner.Draft, app, breaker string) string {
-	w := &words{Draft: draft}
-	traps := w.findings(app, func(f lint.Finding) bool { return f.Fails() && f.Breaker == breaker })
-	if len(traps) == 0 {
+// configHints names the traps in a breaker's config and the values in its files that are not in force, which may be why it did not do as expected.
+func configHints(ctx context.Context, s *runner.Session, app, breaker string) string {
+	config, err := s.Config(ctx, app)
+	if err != nil {
 		return ""
 	}
-	return "Its config has a trap: " + showFindings(traps)
+	var hints []string
+	for _, override := range config.Overrides() {
+		if override.Breaker == breaker {
+			hints = append(hints, fmt.Sprintf("Note that %s.", override))
+		}
+	}
+	traps := slices.DeleteFunc(lint.Check(config), func(f lint.Finding) bool { return !f.Fails() || f.Breaker != breaker })
+	if len(traps) > 0 {
+		hints = append(hints, "Its config has a trap: "+showFindings(traps))
+	}
+	return strings.Join(hints, " ")
 }
 
 // pastTheWait covers the difference between the app's clock and ours.
@@ -177,7 +209,7 @@ const pastTheWait = 100 * time.Millisecond
 
 func waitOutOpen(w *words) runner.Action {
 	name := w.breaker()
-	config := w.config(name.app)
+	w.needsSettings(name.app)
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		b, err := s.Breaker(ctx, name.app, name.name)
 		if err != nil {
@@ -187,9 +219,13 @@ func waitOutOpen(w *words) runner.Action {
 		if inARow == 0 {
 			return name.explain(ctx, s, b, judge.That(false, "a breaker that has opened", describe(b))), nil
 		}
+		config, err := s.Config(ctx, name.app)
+		if err != nil {
+			return judge.Finding{}, err
+		}
 		settings := config.Breaker(name.name)
 		if !settings.WaitInOpen.Known {
-			return judge.Finding{}.Undecided("The files do not settle its wait: " + settings.WaitInOpen.Origin.Doubt + `. Use "I wait" with the time.`), nil
+			return judge.Finding{}.Undecided("Its wait is not known: " + settings.WaitInOpen.Origin.Doubt + `. Use "I wait" with the time.`), nil
 		}
 		_, wait := settings.Wait(inARow)
 		return judge.Did(fmt.Sprintf("its wait is %s (%s)", wait, settings.WaitInOpen.Origin)), poll.Sleep(ctx, opened+wait+pastTheWait-s.Now())

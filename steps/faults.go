@@ -73,7 +73,8 @@ func faultSteps(v *vocabulary) {
 // faultText is the step's text without its subject.
 func (w *words) faultText() string { return strings.TrimPrefix(w.step.Text, w.groups[0]+" ") }
 
-func inject(subject runner.Subject, fault func(*runner.Session) runner.Fault) runner.Action {
+func (w *words) inject(subject runner.Subject, fault func(*runner.Session) runner.Fault) runner.Action {
+	w.Intent.Faults = true
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		return judge.Did(""), s.Inject(ctx, subject, fault(s))
 	}
@@ -85,7 +86,7 @@ func (w *words) scripted(read func() mock.Script) runner.Action {
 	script := read()
 	script.Path = subject.Path
 	w.check(script.Check())
-	return inject(subject, func(s *runner.Session) runner.Fault { return s.Script(text, script) })
+	return w.inject(subject, func(s *runner.Session) runner.Fault { return s.Script(text, script) })
 }
 
 func inTurn(answers ...mock.Answer) mock.Script { return mock.Script{Turns: answers} }
@@ -122,6 +123,7 @@ func answersAtRandom(w *words) runner.Action {
 }
 
 func answersWithBody(w *words) runner.Action {
+	w.Intent.OwnBodies = true
 	return w.scripted(func() mock.Script {
 		answer := w.answer(w.next())
 		answer.Body = w.step.DocString
@@ -142,7 +144,7 @@ func (w *words) command(fault runner.Fault, do func(*mock.Client, context.Contex
 	fault.Text = w.faultText()
 	fault.Apply = func(ctx context.Context, _ int, client *mock.Client) error { return do(client, ctx) }
 	subject := w.subject()
-	return subject, inject(subject, func(*runner.Session) runner.Fault { return fault })
+	return subject, w.inject(subject, func(*runner.Session) runner.Fault { return fault })
 }
 
 func refuses(do func(*mock.Client, context.Context) error) binding {
@@ -167,7 +169,7 @@ func deregisters(w *words) runner.Action {
 func registersAgain(w *words) runner.Action {
 	text, subject := w.faultText(), w.subject()
 	w.needsRegistration(subject)
-	return inject(subject, func(s *runner.Session) runner.Fault {
+	return w.inject(subject, func(s *runner.Session) runner.Fault {
 		return runner.Fault{Text: text, Healthy: true, Apply: func(ctx context.Context, instance int, _ *mock.Client) error {
 			return s.System().Register(ctx, subject.Mock, instance-1)
 		}}

@@ -28,13 +28,20 @@ func metricSteps(v *vocabulary) {
 
 func metric(rise bool) binding {
 	return func(w *words) runner.Action {
-		selector, err := judge.ParseSelector(w.next())
+		written := w.next()
+		selector, err := judge.ParseSelector(written)
 		w.check(err)
 		app, bound := w.app(), judge.NewBound(w.next(), w.number())
 		if rise && !slices.Contains(w.Metered, app) {
 			w.Metered = append(w.Metered, app)
 		}
 		assertion := func(s *runner.Session, now model.Vector) judge.Finding {
+			values := map[string]float64{}
+			values["now"], _ = selector.Sum(now)
+			if rise {
+				values["at the start"], _ = selector.Sum(s.MetricsAtStart(app))
+			}
+			s.Read(record.Reading{App: app, Source: "actuator", Name: written, Values: values})
 			if rise {
 				return selector.Rose(s.MetricsAtStart(app), now, bound)
 			}

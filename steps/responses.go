@@ -34,8 +34,8 @@ func responseSteps(v *vocabulary) {
 	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) a broken body$`, hasBrokenBody, doc{
 		example: `every response has a broken body`, meaning: "The headers arrived, and then the connection broke.",
 	})
-	v.Step(`^([^"]+ (?:response|request)s?) came from the (fallback|upstream|gateway)$`, cameFrom, doc{
-		example: `every response came from the fallback`, meaning: "Or the upstream, or the gateway for its own error page.",
+	v.Step(`^([^"]+ (?:response|request)s?) came from the (fallback|upstream|gateway|service)$`, cameFrom, doc{
+		example: `every response came from the fallback`, meaning: "Or the upstream, or the gateway or the service for its own error page.",
 	})
 	v.Step(`^([^"]+ (?:response|request)s?) (?:was|were) ended by (?:the|a) (.+)$`, wasEndedBy, doc{
 		example: `every request was ended by the time limiter`,
@@ -88,6 +88,7 @@ func (w *words) status(text string) string {
 	if !statusPattern.MatchString(text) {
 		w.refuse("%q is not a status; write one from 100 to 599, or a class such as 5xx", text)
 	}
+	w.Intent.Statuses = append(w.Intent.Statuses, text)
 	return text
 }
 
@@ -157,8 +158,10 @@ func hasBrokenBody(w *words) runner.Action {
 }
 
 func cameFrom(w *words) runner.Action {
-	sources := map[string]record.Source{"fallback": record.FromFallback, "upstream": record.FromUpstream, "gateway": record.FromGateway}
-	return w.claim(w.quantifier(), fixed(judge.CameFrom(sources[w.next()])))
+	sources := map[string]record.Source{"fallback": record.FromFallback, "upstream": record.FromUpstream, "gateway": record.FromGateway, "service": record.FromGateway}
+	q, source := w.quantifier(), sources[w.next()]
+	w.Intent.ExpectsStop = w.Intent.ExpectsStop || source != record.FromUpstream
+	return w.claim(q, fixed(judge.CameFrom(source)))
 }
 
 func wasEndedBy(w *words) runner.Action {
@@ -166,7 +169,10 @@ func wasEndedBy(w *words) runner.Action {
 	for ender := record.ByUpstream; ender <= record.ByGateway; ender++ {
 		enders[ender.String()] = ender
 	}
-	return w.claim(w.quantifier(), fixed(judge.EndedBy(enders[w.oneOf("cause", w.next(), sortedKeys(enders))])))
+	enders["service"] = record.ByGateway
+	q, ender := w.quantifier(), enders[w.oneOf("cause", w.next(), sortedKeys(enders))]
+	w.Intent.ExpectsStop = w.Intent.ExpectsStop || ender != record.ByUpstream
+	return w.claim(q, fixed(judge.EndedBy(ender)))
 }
 
 func reachedUpstream(w *words) runner.Action {

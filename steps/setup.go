@@ -13,15 +13,15 @@ import (
 const mostInstances = 20
 
 func setUpSteps(v *vocabulary) {
-	v.Step(`^(the gateway|"[^"]+") is running$`, isRunning, doc{
+	v.Step(`^(the gateway|the service|"[^"]+") is running$`, isRunning, doc{
 		setUp: true, example: `the gateway is running`,
-		meaning: `The gateway is up and warm, with clean breakers and healthy mocks. With "name" in place of the gateway, it starts one of the harness file's apps instead of its mock.`,
+		meaning: `The gateway is up and warm, with clean breakers and healthy mocks. In every step, the service may stand for the gateway. With "name" in place of the gateway, it starts one of the harness file's apps instead of its mock.`,
 	})
-	v.Step(`^(the gateway|"[^"]+") is running with profiles? "([^"]+)"$`, isRunningWithProfile, doc{
+	v.Step(`^(the gateway|the service|"[^"]+") is running with profiles? "([^"]+)"$`, isRunningWithProfile, doc{
 		setUp: true, example: `the gateway is running with profile "quick"`,
 		meaning: "Adds Spring profiles, parted by commas.",
 	})
-	v.Step(`^(the gateway|"[^"]+") is running with:$`, isRunningWithOverlay, doc{
+	v.Step(`^(the gateway|the service|"[^"]+") is running with:$`, isRunningWithOverlay, doc{
 		setUp: true, example: `the gateway is running with:`, docString: "resilience4j.timelimiter.instances.aiCB.timeout-duration: 2s",
 		meaning: "Lays Spring YAML over the config. Spring replaces a list whole, so use the next two steps for routes.",
 	})
@@ -47,7 +47,7 @@ func setUpSteps(v *vocabulary) {
 func alreadyDone(context.Context, *runner.Session) (judge.Finding, error) { return judge.Did(""), nil }
 
 func (w *words) changeApp(name string, change func(*system.AppSetup)) runner.Action {
-	if name == "the gateway" {
+	if name == "the gateway" || name == "the service" {
 		name = system.Gateway
 	}
 	name = w.oneOf("application", strings.Trim(name, `"`), w.File.AppNames())

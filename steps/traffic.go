@@ -85,7 +85,9 @@ func (w *words) aim(plan *load.Plan) (app string) {
 	w.check(plan.Check())
 	w.Sent = true
 	w.Heavy = w.Heavy || max(plan.Rate, plan.EndRate, float64(plan.Count)) > heavyLoad
-	return w.runningApp(parts[4])
+	app = w.runningApp(parts[4])
+	w.Intent.Sends(app, plan.Targets, w.step.Line)
+	return app
 }
 
 func (w *words) besideFeature(name string) (fs.FS, string, error) {
@@ -165,6 +167,7 @@ func (w *words) carry(name, value string) runner.Action {
 	if !httpguts.ValidHeaderFieldValue(value) {
 		w.refuse("the value of header %q has a line break or a control character", name)
 	}
+	w.Intent.Header.Set(name, value)
 	return adjust(func(s *runner.Session) { s.Header.Set(name, value) })
 }
 
@@ -181,6 +184,7 @@ func carryHeaderFromEnv(w *words) runner.Action {
 }
 
 func carryBody(w *words) runner.Action {
+	w.Intent.Body = []byte(w.step.DocString)
 	return adjust(func(s *runner.Session) { s.Body = []byte(w.step.DocString) })
 }
 

@@ -34,6 +34,7 @@ func (w *words) aboutHits(subject runner.Subject, assertion func(*runner.Session
 
 func received(w *words) runner.Action {
 	subject, bound := w.subject(), w.bound()
+	w.Intent.ExpectsStop = w.Intent.ExpectsStop || bound.Holds(0)
 	return w.aboutHits(subject, func(_ *runner.Session, hits judge.Hits) judge.Finding { return judge.Received(hits, bound) })
 }
 

@@ -151,7 +151,7 @@ func (w *words) oneOf(kind, name string, names []string) string {
 func (w *words) app() string { return w.runningApp(w.next()) }
 
 func (w *words) runningApp(name string) string {
-	if name == "" {
+	if _, other := w.File.Apps[name]; name == "" || name == "service" && w.File.IsService && !other {
 		return system.Gateway
 	}
 	if _, running := w.Setup.Apps[name]; !running {
@@ -165,6 +165,13 @@ func (w *words) config(app string) *springconfig.Config {
 	config, err := w.Config(app)
 	w.check(err)
 	return config
+}
+
+// needsSettings is for a step that takes them from the probe, or where there is none, from the files.
+func (w *words) needsSettings(app string) {
+	if w.File.Gateway.URL != "" {
+		w.config(app)
+	}
 }
 
 var subjectWords = regexp.MustCompile(`^(?:instance (\d+) of )?"([^"]+)"(?: on "([^"]+)")?$`)

@@ -33,7 +33,8 @@ func ParseSelector(text string) (Selector, error) {
 	return Selector{}, fmt.Errorf(`'%s' is not a metric; write it as Prometheus shows it, as in 'name{label="value"}', with = as the only operator`, text)
 }
 
-func (s Selector) sum(samples model.Vector) (total float64, series int) {
+// Sum adds the selected series up.
+func (s Selector) Sum(samples model.Vector) (total float64, series int) {
 	for _, sample := range samples {
 		matches := true
 		for name, value := range s.labels {
@@ -49,7 +50,7 @@ func (s Selector) sum(samples model.Vector) (total float64, series int) {
 
 // Is judges the selected series' sum.
 func (s Selector) Is(now model.Vector, bound Bound) Finding {
-	value, series := s.sum(now)
+	value, series := s.Sum(now)
 	if series == 0 {
 		return s.missing(now, bound.String())
 	}
@@ -59,8 +60,8 @@ func (s Selector) Is(now model.Vector, bound Bound) Finding {
 // Rose judges how much that sum has grown. A series that has just appeared began at 0.
 func (s Selector) Rose(before, now model.Vector, bound Bound) Finding {
 	expected := "a rise of " + bound.String()
-	from, _ := s.sum(before)
-	to, series := s.sum(now)
+	from, _ := s.Sum(before)
+	to, series := s.Sum(now)
 	if series == 0 {
 		return s.missing(now, expected)
 	}

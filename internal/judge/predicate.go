@@ -263,3 +263,11 @@ func showHeader(lines, name string) string {
 	}
 	return "no header " + name
 }
+
+// HeaderValue is the first value of a header among header lines, or empty.
+func HeaderValue(lines, name string) string {
+	for value := range headerValues(lines, name) {
+		return value
+	}
+	return ""
+}

@@ -66,8 +66,9 @@ type class struct {
 
 // call is one client request as far as it concerns a breaker.
 type call struct {
-	step   int
-	seq    int64
+	step int
+	seq  int64
+	// target is empty for a call that is known only from its event. Its seq then counts the breaker's calls.
 	target string
 	// fate says what became of it, or for a gap what is missing.
 	fate string
@@ -78,6 +79,9 @@ type call struct {
 }
 
 func (c *call) String() string {
+	if c.target == "" {
+		return fmt.Sprintf("call %d", c.seq+1)
+	}
 	return fmt.Sprintf("request %d of step %d (%s)", c.seq+1, c.step+1, c.target)
 }
 

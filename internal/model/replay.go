@@ -12,11 +12,11 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// History is what was recorded of a gateway's breaker since it was last CLOSED and empty.
+// History is what was recorded of a breaker since it was last CLOSED and empty.
 // No request may be in flight.
 type History struct {
-	Config  *springconfig.Config
-	Breaker string
+	Config       *springconfig.Config
+	App, Breaker string
 	// Epoch is the start of the record's clock. A time window counts seconds of the wall clock.
 	Epoch time.Time
 	// Traffic is all that was sent to the gateway, whichever route it took.
@@ -24,6 +24,12 @@ type History struct {
 	// Requests yields a traffic's requests, with EndedBy, Source and Attempts filled in.
 	Requests func(traffic int) iter.Seq2[record.Request, error]
 	Hits     iter.Seq2[record.Hits, error]
+	// Events are the breakers' own, and nil unless every one of them was heard.
+	Events iter.Seq2[record.BreakerEvents, error]
+	// InCode says that some calls took a way that is written in code, so that only Events show them.
+	InCode bool
+	// Reactive apps cancel a call that times out, and HungUp says that a client may have cancelled one.
+	Reactive, HungUp bool
 	// Transitions are this breaker's, in order.
 	Transitions []record.Transition
 	// Final was read after the last request ended, at some moment from ReadFrom to ReadTo.
@@ -48,26 +54,52 @@ type Result struct {
 // Replay puts a history through the model of its config. It passes if some order of the
 // overlapping calls explains every admission, rejection and transition and the final counts, and
 // fails if none does. Where evidence is missing before any disagreement, it is inconclusive.
+//
+// It goes by what the client and the mocks saw, which owes nothing to the breaker, and turns to the
+// breaker's own events only where that cannot decide.
 func Replay(h History) Result {
-	expected := fmt.Sprintf("breaker %q does what its settings say on every call", h.Breaker)
-	undecided := func(observed, cause string) Result { return Result{record.Inconclusive, expected, observed, cause} }
-
 	settings, err := h.settings()
 	if err != nil {
-		return undecided("nothing was replayed", err.Error())
+		return h.undecided("nothing was replayed", err.Error())
 	}
-	s := search{final: h.Final, phase: time.Duration(h.Epoch.Nanosecond())}
+	if slices.ContainsFunc(h.Transitions, func(t record.Transition) bool { return t.Inferred }) {
+		return h.undecided("nothing was replayed", "Some of the breaker's transitions were lost from its event buffer. Send fewer requests.")
+	}
+	result := h.replayWitnessed(settings)
+	if result.Verdict == record.Inconclusive && h.Events != nil {
+		return h.replayAccount(settings)
+	}
+	return result
+}
+
+func (h History) replayWitnessed(settings Settings) Result {
+	if h.InCode || h.Config.MVC {
+		return h.undecided("nothing was replayed", "Only a WebFlux gateway's routes can be replayed without the probe, and this app has no probe.")
+	}
+	arrivals, err := h.events(&settings)
+	if err != nil {
+		return h.undecided("nothing was replayed", err.Error())
+	}
+	return h.search(settings, arrivals)
+}
+
+func (h History) expected() string {
+	return fmt.Sprintf("breaker %q does what its settings say on every call", h.Breaker)
+}
+
+func (h History) undecided(observed, cause string) Result {
+	return Result{record.Inconclusive, h.expected(), observed, cause}
+}
+
+// search looks for an order of the calls that explains the history.
+func (h History) search(settings Settings, arrivals []*event) Result {
+	expected, undecided := h.expected(), h.undecided
+	s := search{final: h.Final, phase: time.Duration(h.Epoch.Nanosecond()), arrivals: arrivals}
 	states := []string{string(Closed)}
 	for _, transition := range h.Transitions {
-		if transition.Inferred {
-			return undecided("nothing was replayed", "Some of the breaker's transitions were lost from its event buffer. Send fewer requests.")
-		}
 		if transition.From != "" {
 			s.transitions, states = append(s.transitions, transition), append(states, transition.To)
 		}
-	}
-	if s.arrivals, err = h.events(&settings); err != nil {
-		return undecided("nothing was replayed", err.Error())
 	}
 	calls := len(s.arrivals)
 	if calls == 0 {
@@ -110,11 +142,8 @@ func refusalsOverlapRejections(arrivals []*event) bool {
 }
 
 func (h History) settings() (Settings, error) {
-	switch {
-	case h.Config == nil:
-		return Settings{}, errors.New("The gateway's config is not known. Name its files under gateway.config in the harness file.")
-	case h.Config.MVC:
-		return Settings{}, errors.New("The model describes the WebFlux gateway, and this is the WebMVC one.")
+	if h.Config == nil {
+		return Settings{}, errors.New("The app's config is not known. Name its files under config in the harness file.")
 	}
 	const unmodelled = "transition-to-state-after-wait-duration"
 	for _, block := range h.Config.Lineage(springconfig.CircuitBreakers, h.Breaker) {
@@ -130,6 +159,10 @@ func (h History) settings() (Settings, error) {
 }
 
 func (h History) failure(m mismatch) Result {
+	if h.Config.Probed() {
+		return Result{record.Failed, m.expected, m.observed, fmt.Sprintf(
+			"Breaker %q did not follow the settings in force, so code may be changing its state or what it counts. `breakertest explain --live` shows the settings that were replayed.", h.Breaker)}
+	}
 	return Result{record.Failed, m.expected, m.observed, fmt.Sprintf(
 		"The running breaker %q differs from its config files, perhaps through Java code or another source of properties. `breakertest explain` shows the settings that were replayed.", h.Breaker)}
 }

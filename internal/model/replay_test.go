@@ -119,7 +119,7 @@ func TestReplayVerdicts(t *testing.T) {
 }
 
 func TestReplayNeedsAConfig(t *testing.T) {
-	if result := Replay(History{Breaker: "aiCB"}); result.Verdict != record.Inconclusive || !strings.Contains(result.Cause, "gateway.config") {
+	if result := Replay(History{Breaker: "aiCB"}); result.Verdict != record.Inconclusive || !strings.Contains(result.Cause, "under config") {
 		t.Errorf("got %+v", result)
 	}
 }

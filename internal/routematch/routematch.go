@@ -99,4 +99,3 @@ func takenEarlier(config *springconfig.Config, earlier []predicates, request Req
 	}
 	return nil
 }
-

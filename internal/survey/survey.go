@@ -2,6 +2,7 @@
 package survey
 
 import (
+	"errors"
 	"time"
 
 	"github.com/breakertest/breakertest/internal/probe"
@@ -9,6 +10,9 @@ import (
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/reports/record"
 )
+
+// ErrNoProbe says that the app cannot be asked what is in force.
+var ErrNoProbe = errors.New("the app has no probe")
 
 // Survey is one app, as it runs with its mocks.
 type Survey struct {

@@ -44,6 +44,7 @@ type Draft struct {
 	Metered []string
 	// Secrets are values that the record must mask.
 	Secrets []string
+	Intent  Intent
 
 	configs map[string]*springconfig.Config
 }

@@ -5,63 +5,14 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
 	"github.com/breakertest/breakertest/reports/record"
-	"github.com/breakertest/breakertest/steps/internal/system"
-	"github.com/breakertest/breakertest/targets/actuator"
 )
-
-// Actuator returns an app's actuator.
-func (s *Session) Actuator(app string) (*actuator.Client, error) {
-	if client := s.stage.Apps[app].Actuator; client != nil {
-		return client, nil
-	}
-	return nil, s.stage.blind[app]
-}
-
-// Breaker reads a breaker as it is now. A name that does not exist is a Refusal.
-func (s *Session) Breaker(ctx context.Context, app, name string) (Breaker, error) {
-	watch := s.stage.watches[app]
-	if watch == nil {
-		return Breaker{}, s.stage.blind[app]
-	}
-	if err := s.collect(ctx, false, name); err != nil {
-		return Breaker{}, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if breaker := watch.breakers[name]; breaker != nil {
-		return *breaker, nil
-	}
-	observed := "it has no breakers"
-	if len(watch.breakers) > 0 {
-		observed = "its breakers are " + strings.Join(slices.Sorted(maps.Keys(watch.breakers)), ", ")
-	}
-	return Breaker{}, Refusal(judge.That(false, fmt.Sprintf("a breaker named %q on %s", name, app), observed).
-		Because("Check the spelling. A breaker with no entry under instances exists only after its first call."))
-}
-
-// LastError is the exception of a breaker's latest failed call in this scenario, if it still has it.
-func (s *Session) LastError(ctx context.Context, app, name string) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	watch := s.stage.watches[app]
-	if watch == nil || watch.breakers[name] == nil {
-		return "", nil
-	}
-	events, err := watch.client.Events(ctx, name, "ERROR")
-	if err != nil || len(events) == 0 || !events[len(events)-1].At.After(watch.breakers[name].start) {
-		return "", err
-	}
-	return events[len(events)-1].Error, nil
-}
 
 func (s *Session) latest(ctx context.Context) (*flow, error) {
 	if err := s.Sync(ctx); err != nil {
@@ -90,7 +41,7 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	}
 	if finding.Verdict == record.Failed {
 		for _, name := range f.Breakers {
-			if last, _ := s.LastError(ctx, system.Gateway, name); last != "" {
+			if last, _ := s.LastError(ctx, f.app, name); last != "" {
 				finding = finding.Because(fmt.Sprintf("Breaker %q last failed with %q.", name, last))
 			}
 		}
@@ -102,7 +53,7 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 // count as unknown, and are waited for only while they could change the verdict.
 func (s *Session) judgeSoFar(ctx context.Context, f *flow, assertion func(judge.Requests) judge.Finding) (finding judge.Finding, err error) {
 	due := 1 + int64((s.Now()-f.At).Seconds()*f.Rate)
-	_, err = poll.Holds(ctx, f.timeout, func() (decided bool, err error) {
+	_, err = poll.Holds(ctx, f.plan.Timeout, func() (decided bool, err error) {
 		if err := s.Sync(ctx); err != nil {
 			return false, err
 		}
@@ -139,11 +90,13 @@ func (s *Session) AttemptsDoubt() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := s.flows[len(s.flows)-1]
-	if f.unjoined {
-		return "The mock's requests came without the X-Vegeta-Attack and X-Vegeta-Seq headers, so they cannot be joined to the client's; let those through, or count what the mock received."
-	}
-	for _, route := range f.routes {
-		if _, isApp := s.stage.Apps[route.Upstream]; !route.Mocked && !isApp {
+	for _, way := range f.evidence.Routes {
+		switch _, isApp := s.stage.Apps[way.Upstream]; {
+		case f.evidence.Unjoined && way.Opaque:
+			return "The app's own client passes no headers on, so attempts can be joined to requests only when those are sent one after another; send them so, or count what the mock received."
+		case f.evidence.Unjoined:
+			return "The mock's requests came without the X-Vegeta-Attack and X-Vegeta-Seq headers, so they cannot be joined to the client's; let those through, or count what the mock received."
+		case !way.Mocked && !isApp:
 			return "These requests do not end at a mock, so their attempts cannot be counted."
 		}
 	}
@@ -228,7 +181,11 @@ func (s *Session) unlessDisturbed(failure judge.Finding) judge.Finding {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	first := slices.MinFunc(s.flows, func(a, b *flow) int { return cmp.Compare(a.At, b.At) })
-	return failure.UnlessDisturbed(stalls, first.At, now, s.unprovoked)
+	unprovoked := 0
+	for _, f := range s.flows {
+		unprovoked += f.evidence.Unprovoked
+	}
+	return failure.UnlessDisturbed(stalls, first.At, now, unprovoked)
 }
 
 // until yields the values of a sequence up to its first error, which it stores.

@@ -33,12 +33,6 @@ func (s Subject) String() string {
 	return text
 }
 
-// span is a stretch of the run's clock.
-type span struct {
-	instance int
-	from, to time.Duration
-}
-
 // Fault is a change to a mock, made to each of the subject's instances.
 type Fault struct {
 	Text    string
@@ -61,7 +55,7 @@ func (s *Session) Inject(ctx context.Context, subject Subject, fault Fault) erro
 		}
 		if fault.Refuses {
 			s.mu.Lock()
-			s.refusals[subject.Mock] = append(s.refusals[subject.Mock], span{instance, at, judge.Forever})
+			s.outages.Begin(subject.Mock, instance, at)
 			s.mu.Unlock()
 		}
 		if err := fault.Apply(ctx, instance, client); err != nil {
@@ -71,7 +65,9 @@ func (s *Session) Inject(ctx context.Context, subject Subject, fault Fault) erro
 			if err := client.Up(ctx); err != nil {
 				return err
 			}
-			s.endRefusal(subject.Mock, instance)
+			s.mu.Lock()
+			s.outages.End(subject.Mock, instance, s.Now())
+			s.mu.Unlock()
 		}
 	}
 	if !fault.Healthy && !fault.Refuses && !fault.Keeps {
@@ -115,31 +111,4 @@ func (s *Session) Script(text string, script mock.Script) Fault {
 		script.Seed = s.Seed*1_000_003 + int64(s.step)*1_009 + int64(instance)
 		return client.Program(ctx, script)
 	}}
-}
-
-func (s *Session) endRefusal(name string, instance int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for i, refusal := range s.refusals[name] {
-		if refusal.instance == instance {
-			s.refusals[name][i].to = min(refusal.to, s.Now())
-		}
-	}
-}
-
-func (s *Session) refusing(name string, from, to time.Duration) bool {
-	for _, refusal := range s.refusals[name] {
-		if refusal.from <= to && from <= refusal.to {
-			return true
-		}
-	}
-	return false
-}
-
-// dropped reports whether a mock went down while it still held a request's last attempt.
-func (s *Session) dropped(name string, seen attempts, ended time.Duration) bool {
-	return slices.ContainsFunc(s.refusals[name], func(refusal span) bool {
-		held := seen.last.Reply == record.ReplyHang || seen.last.At+seen.last.Delay > refusal.from
-		return refusal.instance == seen.instance && held && seen.last.At < refusal.to && refusal.from <= ended
-	})
 }

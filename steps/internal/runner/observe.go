@@ -1,64 +1,87 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/breakertest/breakertest/fixtures/mock"
-	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/attribution"
 	"github.com/breakertest/breakertest/reports/record"
-	"github.com/breakertest/breakertest/steps/internal/system"
+	"github.com/breakertest/breakertest/steps/internal/source"
 )
 
-const (
-	tick = 100 * time.Millisecond
-	// eventInterval spaces out the reading of whole event buffers, which costs the gateway CPU.
-	eventInterval = time.Second
-)
+// settleInterval spaces out the reading of an actuator's whole event buffers, which costs the app CPU.
+const settleInterval = time.Second
 
-// observe collects evidence in the background, and aborts the scenario if it cannot.
-func (s *Session) observe(ctx context.Context) {
-	stop := make(chan struct{})
-	var observer sync.WaitGroup
-	observer.Go(func() {
+// observer carries evidence from the load, the mocks and the breakers to the attributor and the record.
+type observer struct {
+	stage *stage
+	// id is the scenario's, and began is when it did.
+	id    int
+	began time.Duration
+	write func(record.Entry)
+
+	// mu guards the rest of this struct, its flows and the stage's sources.
+	mu      sync.Mutex
+	flows   []*flow
+	outages attribution.Outages
+	// events are by app. Those that name a request on an opaque way are with its flow.
+	events  map[string]attribution.Events
+	settled time.Duration
+	// refused are the addresses that the fence kept an app from.
+	refused []string
+}
+
+func newObserver(stage *stage, id int, write func(record.Entry)) *observer {
+	o := &observer{stage: stage, id: id, write: write, outages: attribution.Outages{}, events: map[string]attribution.Events{}}
+	for app := range stage.Apps {
+		o.events[app] = attribution.Events{}
+	}
+	return o
+}
+
+// observe collects in the background until it is stopped, or cannot go on.
+func (o *observer) observe(ctx context.Context, failed func(error)) (stop func()) {
+	stopped := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
 		for {
 			select {
-			case <-stop:
+			case <-stopped:
 				return
-			case <-time.After(tick):
+			case <-time.After(source.Tick):
 			}
-			if err := s.collect(ctx, false); err != nil {
-				s.abort(err)
+			if err := o.collect(ctx, false); err != nil {
+				failed(err)
 				return
 			}
 		}
 	})
-	s.stopObserving = func() {
-		close(stop)
-		observer.Wait()
+	return func() {
+		close(stopped)
+		running.Wait()
 	}
 }
 
 // Sync puts everything that has happened so far into the record.
-func (s *Session) Sync(ctx context.Context) error { return s.collect(ctx, true) }
+func (o *observer) Sync(ctx context.Context) error { return o.collect(ctx, true) }
 
-// collect takes the requests that have ended, and only then the hits and the breakers' states,
+// collect takes the requests that have ended, and only then the hits and the breakers' news,
 // so that all the evidence about those requests is at hand. Named are further breakers to follow.
-func (s *Session) collect(ctx context.Context, everything bool, named ...string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.stage.died(); err != nil {
+func (o *observer) collect(ctx context.Context, everything bool, named ...string) error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if err := o.stage.died(); err != nil {
 		return deathError{err}
 	}
 
-	urgent := everything || len(named) > 0
+	interest := source.Interest{Named: named, Urgent: everything || len(named) > 0}
 	var open, finished []*flow
-	calls := 0
-	for _, f := range s.flows {
+	for _, f := range o.flows {
 		if f.over {
 			continue
 		}
@@ -66,157 +89,141 @@ func (s *Session) collect(ctx context.Context, everything bool, named ...string)
 			finished = append(finished, f)
 		}
 		f.ended = append(f.ended, f.attack.Take()...)
-		open, named, calls = append(open, f), append(named, f.Breakers...), calls+len(f.ended)
+		open, interest.Named, interest.Calls = append(open, f), append(interest.Named, f.Breakers...), interest.Calls+len(f.ended)
 	}
-	if err := s.drainMocks(ctx, open); err != nil {
+	if err := o.drainMocks(ctx, open); err != nil {
 		return err
 	}
-	for app, watch := range s.stage.watches {
-		transitions, err := watch.poll(ctx, named, calls, urgent)
+	for app, breakers := range o.stage.sources {
+		news, err := breakers.Poll(ctx, interest)
 		if err != nil {
-			return fmt.Errorf("%s: %w", app, err)
+			return fmt.Errorf("%s: %w", o.stage.Apps[app].Title, err)
 		}
-		for _, transition := range transitions {
-			transition.Scenario, transition.At = s.scenario.id, max(transition.At, s.began)
-			s.run.write(transition)
-		}
+		o.takeNews(app, news, open)
 	}
 	for _, f := range open {
-		s.attribute(f)
+		o.attribute(f)
 	}
-	if everything || len(finished) > 0 || s.Now()-s.eventsRead > eventInterval {
-		if err := s.settle(ctx, open); err != nil {
+	if everything || len(finished) > 0 || o.stage.now()-o.settled > settleInterval {
+		if err := o.settle(ctx, open); err != nil {
 			return err
 		}
 	}
 	for _, f := range finished {
-		s.endFlow(f)
+		o.endFlow(f)
 	}
 	return nil
 }
 
-func (s *Session) drainMocks(ctx context.Context, open []*flow) error {
-	for name, instances := range s.stage.Mocks {
+func (o *observer) drainMocks(ctx context.Context, open []*flow) error {
+	for name, instances := range o.stage.Mocks {
 		for i, instance := range instances {
-			hits, err := instance.Drain(ctx, s.run.epoch)
+			hits, err := instance.Drain(ctx, o.stage.epoch)
 			if err != nil {
 				return err
 			}
-			// What came before the scenario began belongs to the warm-up or to another scenario.
+			// What came before the first traffic belongs to the warm-up or to another scenario.
 			hits = slices.DeleteFunc(hits, func(hit record.Hit) bool {
-				return len(s.flows) == 0 || hit.Traffic != 0 && !slices.ContainsFunc(s.flows, func(f *flow) bool { return f.ID == hit.Traffic })
+				return len(o.flows) == 0 || hit.Traffic != 0 && !slices.ContainsFunc(o.flows, func(f *flow) bool { return f.ID == hit.Traffic })
 			})
 			if len(hits) == 0 {
 				continue
 			}
-			for _, f := range open {
-				f.join(name, i+1, hits)
+			calls := hits
+			if slices.ContainsFunc(hits, isTelemetry) {
+				calls = slices.DeleteFunc(slices.Clone(hits), isTelemetry)
 			}
-			s.run.write(record.Hits{Scenario: s.scenario.id, Service: name, Instance: i + 1, Items: hits})
+			for _, f := range open {
+				f.evidence.AddHits(name, i+1, calls)
+			}
+			o.write(record.Hits{Scenario: o.id, Service: name, Instance: i + 1, Items: hits})
 		}
 	}
 	return nil
 }
 
-// join counts a mock's hits as attempts. Behind a Spring service, any mock's hits are.
-func (f *flow) join(service string, instance int, hits []record.Hit) {
-	for i := range hits {
-		hit := &hits[i]
-		if hit.Traffic != f.ID {
-			if hit.Traffic == 0 && slices.Contains(f.Services, service) {
-				f.unjoined = true
-			}
+// telemetryPaths are those of Zipkin, OTLP and Loki, whose clients send on a timer and for no request.
+var telemetryPaths = []string{"/api/v2/spans", "/v1/traces", "/v1/metrics", "/v1/logs", "/loki/api/v1/push"}
+
+func isTelemetry(hit record.Hit) bool {
+	return hit.Traffic == 0 && slices.ContainsFunc(telemetryPaths, func(path string) bool { return strings.HasSuffix(hit.Path, path) })
+}
+
+func (o *observer) takeNews(app string, news source.News, open []*flow) {
+	for _, transition := range news.Transitions {
+		transition.Scenario, transition.At = o.id, max(transition.At, o.began)
+		o.write(transition)
+	}
+	for _, refusal := range news.Refusals {
+		refusal.Scenario, o.refused = o.id, appendNew(o.refused, refusal.Address)
+		o.write(refusal)
+	}
+	o.takeEvents(app, news.Events, open)
+}
+
+func (o *observer) takeEvents(app string, events []record.BreakerEvent, open []*flow) {
+	if len(events) == 0 {
+		return
+	}
+	o.write(record.BreakerEvents{Scenario: o.id, App: app, Items: events})
+	byTime, signs := o.events[app], o.stage.subjects[app].Signs()
+	for _, raw := range events {
+		if !attribution.EndsCall(raw.Type) {
 			continue
 		}
-		if route := f.route(hit.Seq); route.Known && route.Mocked && route.Upstream != service {
-			continue
+		i := slices.IndexFunc(open, func(f *flow) bool { return f.ID == raw.Traffic && f.app == app })
+		switch {
+		case i >= 0 && open[i].evidence.Route(raw.Seq).Opaque:
+			open[i].evidence.AddEvent(signs.Read(raw))
+		case i >= 0 || raw.Traffic == 0:
+			byTime[raw.Breaker] = append(byTime[raw.Breaker], signs.Read(raw))
 		}
-		seen := f.attempts[hit.Seq]
-		if seen.count++; hit.At >= seen.last.At {
-			seen.instance = instance
-			seen.last = judge.Attempt{At: hit.At, Delay: hit.Delay, Reply: hit.Reply, Status: hit.Status}
-		}
-		f.attempts[hit.Seq] = seen
+	}
+	for _, list := range byTime {
+		slices.SortStableFunc(list, func(a, b *attribution.Event) int { return cmp.Compare(a.At, b.At) })
 	}
 }
 
-// attribute records the ended requests that it can explain, and sets the others aside.
-func (s *Session) attribute(f *flow) {
-	settled := f.ended[:0]
-	for i := range f.ended {
-		request := &f.ended[i]
-		seen := f.attempts[request.Seq]
-		delete(f.attempts, request.Seq)
-		request.Attempts = seen.count
-		call := judge.Call{Request: request, Route: f.route(request.Seq), LastHit: seen.last, Writer: judge.Writer(request, mock.NameHeader)}
-		if f.unjoined && call.Route.Mocked {
-			// A filter removes the headers that join hits to requests, so no hit says nothing.
-			opaque := *call.Route
-			opaque.Mocked, call.Route = false, &opaque
+// attribute records the ended requests that the hits explain. The others wait for settle.
+func (o *observer) attribute(f *flow) {
+	breakers := o.stage.sources[f.app]
+	o.keep(f, f.evidence.AddEnded(f.ended, o.outages, func(name string, from, to time.Duration) bool {
+		if breakers == nil {
+			return false
 		}
-		from, to := request.Due+request.Lag, request.Due+request.Latency
-		call.Refusing = s.refusing(call.Route.Upstream, from, to)
-		call.Dropped = seen.count > 0 && s.dropped(call.Route.Upstream, seen, to)
-		if request.Status == http.StatusNotFound && !call.Route.Known && seen.count == 0 && call.Writer == "" && s.stage.Owned {
-			f.unrouted = f.Targets[request.Seq%int64(len(f.Targets))]
-		}
-		gateway := s.stage.watches[system.Gateway]
-		if gateway != nil && call.Route.Known {
-			call.Open = slices.ContainsFunc(call.Route.Breakers, func(name string) bool {
-				breaker := gateway.breakers[name]
-				return breaker != nil && breaker.OpenThroughout(from, to)
-			})
-		}
-		if judge.Attribute(call) || gateway == nil && !s.stage.Owned {
-			settled = append(settled, *request)
-		} else {
-			call.Request = new(*request)
-			f.unsettled = append(f.unsettled, call)
-		}
-	}
+		breaker := breakers.Known()[name]
+		return breaker != nil && breaker.OpenThroughout(from, to)
+	}))
 	f.ended = nil
-	s.keep(f, settled)
+	if breakers == nil && !o.stage.Owned {
+		o.keep(f, f.evidence.GiveUp())
+	}
 }
 
-// settle explains the calls that were set aside, by their breakers' events.
-func (s *Session) settle(ctx context.Context, open []*flow) error {
-	gateway := s.stage.watches[system.Gateway]
-	events := map[string][]*judge.Event{}
+// settle explains the waiting requests by their breakers' events.
+func (o *observer) settle(ctx context.Context, open []*flow) error {
+	o.settled = o.stage.now()
+	horizon := o.settled
 	for _, f := range open {
-		for _, call := range f.unsettled {
-			for _, name := range call.Route.Breakers {
-				if _, read := events[name]; read || gateway == nil {
-					continue
-				}
-				var err error
-				if events[name], err = gateway.events(ctx, name); err != nil {
+		if breakers := o.stage.sources[f.app]; breakers != nil {
+			for _, name := range f.evidence.Awaited() {
+				events, err := breakers.Events(ctx, name)
+				if err != nil {
 					return err
 				}
-				s.eventsRead = s.Now()
+				o.takeEvents(f.app, events, open)
 			}
 		}
-		judge.AttributeByEvents(f.unsettled, events)
-		s.keepUnsettled(f)
+		o.keep(f, f.evidence.Settle(o.events[f.app]))
+		horizon = min(horizon, max(f.At, f.evidence.Horizon()))
 	}
-	for name := range events {
-		gateway.keepClaims(name, events[name])
+	for _, events := range o.events {
+		events.Forget(horizon)
 	}
 	return nil
 }
 
-func (s *Session) keepUnsettled(f *flow) {
-	requests := make([]record.Request, len(f.unsettled))
-	for i, call := range f.unsettled {
-		requests[i] = *call.Request
-		if call.Unprovoked() {
-			s.unprovoked++
-		}
-	}
-	f.unsettled = nil
-	s.keep(f, requests)
-}
-
-func (s *Session) keep(f *flow, requests []record.Request) {
+func (o *observer) keep(f *flow, requests []record.Request) {
 	if len(requests) == 0 {
 		return
 	}
@@ -226,25 +233,25 @@ func (s *Session) keep(f *flow, requests []record.Request) {
 			f.listener(&requests[i])
 		}
 	}
-	s.run.write(record.Requests{Scenario: s.scenario.id, Traffic: f.ID, Items: requests})
+	o.write(record.Requests{Scenario: o.id, Traffic: f.ID, Items: requests})
 }
 
-func (s *Session) endFlow(f *flow) {
-	f.over, f.end, f.attempts = true, f.attack.End(), nil
+func (o *observer) endFlow(f *flow) {
+	f.over, f.end = true, f.attack.End()
 	f.cancel()
-	s.run.write(f.end)
+	o.write(f.end)
 }
 
 // salvage records the requests of a scenario that was cut short, with what is known of them.
-func (s *Session) salvage() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, f := range s.flows {
+func (o *observer) salvage() {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, f := range o.flows {
 		if !f.over {
 			f.ended = append(f.ended, f.attack.Take()...)
-			s.attribute(f)
-			s.keepUnsettled(f)
-			s.endFlow(f)
+			o.attribute(f)
+			o.keep(f, f.evidence.GiveUp())
+			o.endFlow(f)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -117,6 +118,7 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 	draft := &Draft{File: b.options.File, FS: b.options.FS, Feature: scenario.File, Setup: system.Setup{
 		Apps: map[string]system.AppSetup{system.Gateway: {Overlays: slices.Clone(b.options.Overlays)}},
 	}}
+	draft.Intent.Header = http.Header{}
 	bound := &Scenario{Scenario: scenario, draft: draft, actions: make([]Action, len(scenario.Steps))}
 	sentences, ok := b.recognise(scenario)
 	if !ok {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -12,7 +13,6 @@ import (
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/reports/record"
-	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
 // logTail is how much of each app's log a scenario that did not pass keeps.
@@ -48,7 +48,7 @@ func (r *run) play(ctx context.Context, stage *stage, scenario *Scenario) (reusa
 		case closing.Verdict != record.Passed:
 			last, end.Problem = closing, Refusal(closing).Error()
 		case r.FailOnTraps && scenario.HasTag("@trap"):
-			last = judge.That(false, "", "").Because("The gateway behaves as this scenario says, which is a trap, and traps are set to fail.")
+			last = judge.That(false, "", "").Because("The " + r.File.Key() + " behaves as this scenario says, which is a trap, and traps are set to fail.")
 			end.Problem = last.Cause
 		default:
 			if end.Warnings, err = s.warnings(); err != nil {
@@ -97,6 +97,7 @@ func (s *Session) perform(ctx context.Context) (last judge.Finding, done int) {
 		s.run.write(record.StepStart{Scenario: s.scenario.id, Step: s.step, At: s.Now()})
 		last = s.attempt(ctx, s.scenario.actions[s.step])
 		s.proof.asserted = s.proof.asserted || last.Expected != ""
+		s.recordReadings()
 		s.run.write(record.StepEnd{
 			Scenario: s.scenario.id, Step: s.step, At: s.Now(),
 			Verdict: last.Verdict, Expected: last.Expected, Observed: last.Observed, Cause: last.Cause,
@@ -136,10 +137,26 @@ func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Fin
 	if finding.Verdict != record.Failed {
 		return finding
 	}
-	if finding = s.unlessDisturbed(finding); finding.Verdict == record.Failed && s.scenario.HasTag("@generated") {
-		finding = finding.Because("This scenario was generated from the config, so the running gateway differs from its config file.")
+	if finding = s.unlessDisturbed(finding); finding.Verdict != record.Failed {
+		return finding
+	}
+	if refused := s.refusedSoFar(); len(refused) > 0 {
+		finding = finding.Because(fenceHint(refused))
+	}
+	if s.scenario.HasTag("@generated") {
+		finding = finding.Because("This scenario was generated, so the " + s.run.File.Key() + " does not do what its settings said then. If they have changed, run breakertest generate again.")
 	}
 	return finding
+}
+
+func (o *observer) refusedSoFar() []string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.Clone(o.refused)
+}
+
+func fenceHint(refused []string) string {
+	return "The fence refused connections to " + strings.Join(refused, ", ") + "; give each address to a mock or a service in the harness file."
 }
 
 // trouble turns an error into a finding. Only an app's death is the system's fault.
@@ -158,7 +175,7 @@ func (s *Session) trouble(ctx context.Context, err error) judge.Finding {
 		return judge.Finding{}.Undecided(fmt.Sprintf("The harness ran out of files (%v). Each request in flight needs one, so raise the limit with ulimit -n.", err))
 	}
 	if death, ok := errors.AsType[deathError](s.stage.blame(err)); ok {
-		return judge.That(false, "a running "+system.Gateway, "an application that stopped by itself").Because(death.Error())
+		return judge.That(false, "a running "+s.run.File.Key(), "an application that stopped by itself").Because(death.Error())
 	}
 	return judge.Finding{}.Undecided(err.Error())
 }

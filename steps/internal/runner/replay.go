@@ -8,34 +8,48 @@ import (
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
-// Replay puts a gateway breaker's recorded history through the model. No load may be running.
-func (s *Session) Replay(ctx context.Context, name string) (judge.Finding, error) {
+// Replay puts a breaker's recorded history through the model. No load may be running.
+func (s *Session) Replay(ctx context.Context, app, name string) (judge.Finding, error) {
+	config, err := s.Config(ctx, app)
+	if err != nil {
+		return judge.Finding{}, err
+	}
 	history := model.History{
-		Config: s.stage.configs[system.Gateway], Breaker: name, Epoch: s.run.epoch, ReadFrom: s.Now(),
+		Config: config, App: app, Breaker: name, Epoch: s.run.epoch, ReadFrom: s.Now(),
 		Requests: s.run.record.Requests, Hits: s.run.record.Hits(s.scenario.id),
 	}
-	b, err := s.Breaker(ctx, system.Gateway, name)
+	b, err := s.followed(ctx, app, name)
 	// The state and the events are read one after the other, and a timer can fire in between.
 	for reads := 1; err == nil && b.Current() != b.State && reads < 3; reads++ {
-		b, err = s.Breaker(ctx, system.Gateway, name)
+		b, err = s.followed(ctx, app, name)
 	}
 	if err != nil {
 		return judge.Finding{}, err
 	}
+	s.readBreaker(app, name, s.stage.sources[app].Name(), b.Breaker)
 	if len(b.Gaps) > 0 || b.Current() != b.State {
-		return judge.Finding{}.Undecided("Some of the breaker's transitions were not seen, so its history cannot be replayed."), nil
+		return judge.Finding{}.Undecided("Some of the breaker's events were not seen, so its history cannot be replayed."), nil
 	}
 	history.ReadTo, history.Transitions = s.Now(), b.Transitions
 	history.Final = model.Reading{State: model.State(b.State), Calls: b.Calls, Failed: b.Failed, Slow: b.Slow, Rejected: b.Rejected}
+	s.addTraffic(&history)
+	if subject := s.stage.subjects[app]; subject.Probed() {
+		history.Events, history.Reactive = s.run.record.BreakerEvents(s.scenario.id), !subject.Described.Servlet
+	}
+	return judge.Finding(model.Replay(history)), nil
+}
+
+func (s *Session) addTraffic(history *model.History) {
+	history.InCode = history.App != system.Gateway || s.run.File.IsService
 	for _, f := range s.flows {
-		if f.routes[0].Direct {
+		history.HungUp = history.HungUp || f.plan.HangUpAfter > 0
+		if f.app != system.Gateway {
 			continue
 		}
 		traffic := model.Traffic{Traffic: f.Traffic}
-		for _, route := range f.routes {
-			traffic.Routes = append(traffic.Routes, route.ID)
+		for _, way := range f.evidence.Routes {
+			traffic.Routes, history.InCode = append(traffic.Routes, way.ID), history.InCode || way.Opaque
 		}
 		history.Traffic = append(history.Traffic, traffic)
 	}
-	return judge.Finding(model.Replay(history)), nil
 }

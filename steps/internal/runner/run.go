@@ -15,7 +15,6 @@ import (
 	"github.com/breakertest/breakertest/internal/version"
 	"github.com/breakertest/breakertest/reports"
 	"github.com/breakertest/breakertest/reports/record"
-	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
 )
 
@@ -32,12 +31,13 @@ type run struct {
 	epoch    time.Time
 	record   *record.Writer
 	progress *reports.Progress
-	launcher *system.Launcher
+	stager   *stager
 	machine  *machine
 	ended    func(*Scenario, Outcome)
 	// halt ends the run early, for the reason given.
 	halt    context.CancelCauseFunc
 	traffic atomic.Int64
+	uses    map[string][]use
 
 	stallsMu sync.Mutex
 	stalls   judge.Stalls
@@ -73,12 +73,8 @@ func (r *run) execute(outer context.Context, scenarios []*Scenario) error {
 	defer halt(nil)
 	r.halt = halt
 
-	launch := system.Options{File: r.File, Runtime: r.Runtime, Notify: r.progress.Note}
-	if r.Provide != nil {
-		launch.Provide = func(ctx context.Context, app string) error { return r.Provide(ctx, app, r.progress.Note) }
-	}
 	var err error
-	if r.launcher, err = system.NewLauncher(ctx, launch); err != nil {
+	if r.stager, err = newStager(ctx, r.Options, r.epoch, r.progress.Note); err != nil {
 		return err
 	}
 	var shuffle int64
@@ -87,8 +83,11 @@ func (r *run) execute(outer context.Context, scenarios []*Scenario) error {
 	}
 	groups := plan.Order(scenarios, (*Scenario).setupKey, shuffle)
 	if err := r.begin(slices.Concat(groups...)); err != nil {
-		return errors.Join(err, r.launcher.Close())
+		return errors.Join(err, r.stager.launcher.Close())
 	}
+
+	r.stager.write, r.stager.mask = r.write, r.record.Mask
+	r.uses = usesBySetup(scenarios)
 
 	watching, stopWatching := context.WithCancel(ctx)
 	var watcher, workers sync.WaitGroup
@@ -109,7 +108,7 @@ func (r *run) execute(outer context.Context, scenarios []*Scenario) error {
 			problem = errors.New(r.record.Masked(end.Problem))
 		}
 	}
-	problem = errors.Join(problem, r.launcher.Close())
+	problem = errors.Join(problem, r.stager.launcher.Close())
 	end.At = r.now()
 	r.write(end)
 	return problem
@@ -131,7 +130,7 @@ func (r *run) begin(scenarios []*Scenario) error {
 	}
 	writer.Tee(r.progress.Observe)
 	r.write(record.Run{
-		Started: r.epoch, Version: version.String(), Runtime: r.launcher.Runtime(), Seed: r.Seed, Shard: r.Shard.String(),
+		Started: r.epoch, Version: version.String(), Runtime: r.stager.launcher.Runtime(), Seed: r.Seed, Shard: r.Shard.String(),
 		Machine: fmt.Sprintf("%s/%s, %s", runtime.GOOS, runtime.GOARCH, judge.Plural(runtime.NumCPU(), "core")),
 	})
 	for i, s := range scenarios {
@@ -170,7 +169,10 @@ func (r *run) work(ctx context.Context, work *queue) {
 		if current == nil {
 			var err error
 			if current, err = r.startStage(ctx, scenario, fresh); err != nil {
-				r.halt(fmt.Errorf("%s:%d: %w", scenario.File, scenario.Line, err))
+				if _, placed := errors.AsType[blockedError](err); !placed {
+					err = fmt.Errorf("%s:%d: %w", scenario.File, scenario.Line, err)
+				}
+				r.halt(err)
 				return
 			}
 		}
@@ -178,6 +180,18 @@ func (r *run) work(ctx context.Context, work *queue) {
 			retire()
 		}
 	}
+}
+
+func (r *run) startStage(ctx context.Context, scenario *Scenario, fresh bool) (*stage, error) {
+	release, err := r.machine.takeToStart(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer release()
+	if fresh && r.File.Gateway.URL != "" {
+		return nil, errors.New("@fresh asks for a new gateway, and one given by url cannot be restarted; remove the tag, or give gateway.jar or gateway.image")
+	}
+	return r.stager.start(ctx, scenario.draft, fresh, r.uses[scenario.setupKey()])
 }
 
 func (r *run) now() time.Duration { return time.Since(r.epoch) }

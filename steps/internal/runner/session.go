@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -24,11 +23,10 @@ type Session struct {
 	// Seed decides the random faults that follow.
 	Seed int64
 
+	*observer
 	run      *run
-	stage    *stage
 	scenario *Scenario
 	step     int
-	began    time.Duration
 	abort    context.CancelCauseFunc
 	// troubled is set when the system may not be fit for another scenario.
 	troubled bool
@@ -40,21 +38,17 @@ type Session struct {
 	limits       []record.Limit
 	proof        proof
 
+	// readings are what the step under way has judged.
+	readings []record.Reading
+
 	stopObserving func()
-	// mu guards what the observer shares with the steps: the rest of this struct, and the watches.
-	mu         sync.Mutex
-	flows      []*flow
-	background *flow
-	refusals   map[string][]span
-	eventsRead time.Duration
-	// unprovoked counts the requests that timed out although their mock had answered in good time.
-	unprovoked int
+	background    *flow
 }
 
 func newSession(r *run, stage *stage, scenario *Scenario, abort context.CancelCauseFunc) *Session {
 	return &Session{
-		Header: http.Header{}, Seed: r.Seed, run: r, stage: stage, scenario: scenario, abort: abort,
-		logStart: map[string]int{}, metricsStart: map[string]model.Vector{}, refusals: map[string][]span{},
+		Header: http.Header{}, Seed: r.Seed, observer: newObserver(stage, scenario.id, r.write), run: r, scenario: scenario, abort: abort,
+		logStart: map[string]int{}, metricsStart: map[string]model.Vector{},
 	}
 }
 
@@ -89,7 +83,7 @@ func (s *Session) begin(ctx context.Context) error {
 	if err := s.Sync(ctx); err != nil {
 		return err
 	}
-	s.observe(ctx)
+	s.stopObserving = s.observe(ctx, s.abort)
 	return nil
 }
 

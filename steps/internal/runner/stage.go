@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"time"
 
 	"github.com/breakertest/breakertest/internal/poll"
-	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/steps/internal/source"
+	"github.com/breakertest/breakertest/steps/internal/subject"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/actuator"
 )
@@ -17,57 +19,43 @@ import (
 // stage is a running system, on which scenarios with one set-up play in turn.
 type stage struct {
 	*system.System
-	key     string
-	configs map[string]*springconfig.Config
-	// watches follow each app's breakers. blind says why an app has no watch.
-	watches map[string]*watch
-	blind   map[string]error
+	*stager
+	key string
+	// These are by app. blind says why an app has no source.
+	subjects map[string]*subject.Subject
+	sources  map[string]source.Breakers
+	blind    map[string]error
+	// unread are the probed apps whose actuator has turned down a request for its breakers.
+	unread map[string]bool
+	// carried are the headers of every request: the harness file's, and any token.
+	carried http.Header
+	// fenced are the addresses that the fence refused outside any scenario.
+	fenced []string
 	// used is set once requests may have changed the system.
 	used bool
 }
 
-func (r *run) startStage(ctx context.Context, scenario *Scenario, fresh bool) (*stage, error) {
-	release, err := r.machine.takeToStart(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer release()
-	if fresh && r.File.Gateway.URL != "" {
-		return nil, errors.New("@fresh asks for a new gateway, and one given by url cannot be restarted; remove the tag, or give gateway.jar or gateway.image")
-	}
-	if config := scenario.draft.configs[system.Gateway]; config != nil {
-		for _, doubt := range config.ProfileDoubts() {
-			r.progress.Note(doubt)
-		}
-	}
-	started, err := r.launcher.Start(ctx, scenario.draft.Setup)
-	if err != nil {
-		return nil, err
-	}
-	s := &stage{
-		System: started, key: scenario.setupKey(), configs: scenario.draft.configs,
-		watches: map[string]*watch{}, blind: map[string]error{}, used: !started.Owned,
-	}
-	err = s.findBreakers(ctx, r.epoch)
-	if err == nil && s.Owned && !fresh {
-		err = s.warmUp(ctx, r.File)
-	}
-	if err != nil {
-		return nil, errors.Join(s.blame(err), s.Close())
-	}
-	return s, nil
-}
+func (s *stage) now() time.Duration { return time.Since(s.epoch) }
 
-func (s *stage) findBreakers(ctx context.Context, epoch time.Time) error {
+func (s *stage) findSources(ctx context.Context) error {
 	for name, app := range s.Apps {
+		if app.Probe != nil {
+			probed, err := source.FromProbe(ctx, name, app.Probe, s.epoch)
+			if err != nil {
+				return fmt.Errorf("%s: %w", app.Title, err)
+			}
+			s.sources[name] = probed
+			s.write(probed.Clock())
+			continue
+		}
 		if app.Actuator == nil {
-			s.blind[name] = fmt.Errorf("%q has no actuator that the harness knows of; set gateway.actuator.url in the harness file", name)
+			s.blind[name] = fmt.Errorf("%s has no actuator that the harness knows of; set %s.actuator.url in the harness file", app.Title, s.file.Key())
 			continue
 		}
 		_, err := app.Actuator.Breakers(ctx)
 		switch {
 		case err == nil:
-			s.watches[name] = newWatch(name, app.Actuator, epoch, s.Owned)
+			s.sources[name] = source.FromActuator(name, app.Actuator, s.epoch, s.Owned)
 		case errors.Is(err, actuator.ErrNotExposed) && (name != system.Gateway || !s.Owned || !s.hasBreakers()):
 			s.blind[name] = err
 		default:
@@ -127,8 +115,8 @@ func (s *stage) clean(ctx context.Context) error {
 			return fmt.Errorf("calls from before this scenario were still in flight after %s", settleTime)
 		}
 	}
-	for name, watch := range s.watches {
-		if err := watch.reset(ctx); err != nil {
+	for name, breakers := range s.sources {
+		if err := breakers.Reset(ctx); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -144,24 +132,12 @@ func (s *stage) idle(ctx context.Context) (bool, error) {
 			}
 		}
 	}
-	// The gateway drops a call when its client leaves, but a servlet app carries on with it.
-	for name := range s.watches {
-		if name == system.Gateway {
+	for name, breakers := range s.sources {
+		if s.subjects[name].DropsCalls() {
 			continue
 		}
-		samples, err := s.Apps[name].Actuator.Metrics(ctx)
-		if err != nil && !errors.Is(err, actuator.ErrNotExposed) {
+		if busy, err := breakers.Busy(ctx); err != nil || busy {
 			return false, err
-		}
-		active := 0.0
-		for _, sample := range samples {
-			if sample.Metric["__name__"] == "http_server_requests_active_seconds_count" {
-				active += float64(sample.Value)
-			}
-		}
-		// The request for the metrics may be counted among them.
-		if active > 1 {
-			return false, nil
 		}
 	}
 	return true, nil

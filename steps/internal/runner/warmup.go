@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/fixtures/mock"
-	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/poll"
-	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/subject"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
 )
@@ -23,101 +22,95 @@ const (
 	warmUpClients = 4
 )
 
-// warmUp takes every route through the proxy, fallback and rejection paths, so that no scenario
-// pays for class loading and every lazy breaker exists. What it gets back does not matter.
-func (s *stage) warmUp(ctx context.Context, file *harness.File) error {
+// warmUp takes every route, and the endpoints in use, through the proxy, fallback and rejection paths, so
+// that no scenario pays for class loading and every lazy breaker exists. Only the preflight's answers matter.
+func (s *stage) warmUp(ctx context.Context, uses []use) error {
 	s.used = true
-	if err := s.warmApps(ctx, file); err != nil {
+	if err := s.warmApps(ctx); err != nil {
 		return err
 	}
-	free, paced, pause := s.warmUpTargets(file)
-	round := func(burst int) error {
-		if err := send(ctx, load.Plan{Targets: free, Count: int64(len(free) + burst), Clients: warmUpClients}); err != nil {
-			return err
-		}
-		if len(paced) == 0 {
-			return nil
-		}
-		if err := send(ctx, load.Plan{Targets: paced, Count: int64(len(paced)), Clients: 1, Pause: pause}); err != nil {
-			return err
-		}
-		return poll.Sleep(ctx, pause)
+	targets := s.routeTargets()
+	if err := targets.round(ctx, warmUpBurst); err != nil {
+		return err
 	}
-
-	if err := round(warmUpBurst); err != nil {
+	var err error
+	if targets.endpoints, err = s.preflight(ctx, uses); err != nil {
 		return err
 	}
 	for _, answer := range []mock.Answer{{Status: http.StatusInternalServerError}, {Reply: record.ReplyReset}} {
 		if err := s.programAll(ctx, answer); err != nil {
 			return err
 		}
-		if err := round(0); err != nil {
+		if err := targets.round(ctx, 0); err != nil {
 			return err
 		}
 	}
 	if err := s.programAll(ctx, mock.Answer{}); err != nil {
 		return err
 	}
-	if gateway := s.watches[system.Gateway]; gateway != nil {
-		if err := gateway.forceOpen(ctx); err != nil {
+	if breakers := s.sources[system.Gateway]; breakers != nil {
+		if err := breakers.ForceOpen(ctx); err != nil {
 			return err
 		}
 	}
-	return round(warmUpBurst)
+	return targets.round(ctx, warmUpBurst)
 }
 
 // warmApps sends each app the requests that the harness file lists for it.
-func (s *stage) warmApps(ctx context.Context, file *harness.File) error {
-	for name, app := range s.Apps {
-		declared, _ := file.App(name)
+func (s *stage) warmApps(ctx context.Context) error {
+	for name := range s.Apps {
+		declared, _ := s.file.App(name)
 		var targets []load.Target
 		for _, request := range declared.WarmUp {
 			method, path, _ := strings.Cut(request, " ")
-			targets = append(targets, load.Target{Method: method, URL: app.URL + path, Header: file.Headers})
+			targets = append(targets, s.address(name, load.Target{Method: method, URL: path}))
 		}
-		if err := send(ctx, load.Plan{Targets: targets, Count: int64(2 * len(targets)), Clients: warmUpClients}); err != nil {
+		if _, err := send(ctx, load.Plan{Targets: targets, Count: int64(2 * len(targets)), Clients: warmUpClients}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// warmUpTargets gives a request for each route that does not end at a real service. Those of
-// routes with a rate limiter come apart, with the pause that they need.
-func (s *stage) warmUpTargets(file *harness.File) (free, paced []load.Target, pause time.Duration) {
-	config := s.configs[system.Gateway]
-	for _, route := range s.Routes {
-		request, found := describedRequest(route.Predicate)
-		var pace time.Duration
-		if config != nil {
-			if derived, err := routematch.DeriveFrom(config, route.ID, routematch.Request{Header: file.Headers}); err == nil {
-				request, found = derived, true
-			}
-			if configured, ok := config.Route(route.ID); ok {
-				pace = routematch.Pace(configured)
-			}
-		}
-		if !found || s.mayReachReal(file, request) {
-			continue
-		}
-		target := load.Target{Method: request.Method, URL: s.Apps[system.Gateway].URL + request.Path, Header: overlay(file.Headers, request.Header)}
-		if pace > 0 {
-			paced, pause = append(paced, target), max(pause, pace)
-		} else {
-			free = append(free, target)
-		}
-	}
-	return free, paced, pause
+// warmUpTargets keeps apart the routes with a rate limiter, which need a pause, and the endpoints, whose
+// code may be slow or may change something.
+type warmUpTargets struct {
+	free, paced, endpoints []load.Target
+	pause                  time.Duration
 }
 
-func (s *stage) mayReachReal(file *harness.File, request routematch.Request) bool {
-	route := s.routeOf(request)
-	for id, upstream := range s.Upstreams {
-		if file.Services[upstream].Real && (!route.Known || route.ID == id) {
-			return true
+// routeTargets gives a request for each route that does not end at a real service.
+func (s *stage) routeTargets() (targets warmUpTargets) {
+	main := s.subjects[system.Gateway]
+	for _, entry := range main.Entries(s.carried) {
+		target := targetOf(entry)
+		if entry.Endpoint || entry.Obstacle != nil || main.MayReachReal(s.way(system.Gateway, target)) {
+			continue
+		}
+		if pace := main.Pace(entry.Name); pace > 0 {
+			targets.paced, targets.pause = append(targets.paced, s.address(system.Gateway, target)), max(targets.pause, pace)
+		} else {
+			targets.free = append(targets.free, s.address(system.Gateway, target))
 		}
 	}
-	return false
+	return targets
+}
+
+func targetOf(entry subject.Entry) load.Target {
+	return load.Target{Method: entry.Request.Method, URL: entry.Request.Path, Header: entry.Request.Header, Body: []byte(entry.Body)}
+}
+
+func (t warmUpTargets) round(ctx context.Context, burst int) error {
+	for _, plan := range []load.Plan{
+		{Targets: t.free, Count: int64(len(t.free) + burst), Clients: warmUpClients},
+		{Targets: t.endpoints, Count: int64(len(t.endpoints)), Clients: warmUpClients},
+		{Targets: t.paced, Count: int64(len(t.paced)), Clients: 1, Pause: t.pause},
+	} {
+		if _, err := send(ctx, plan); err != nil {
+			return err
+		}
+	}
+	return poll.Sleep(ctx, t.pause)
 }
 
 func (s *stage) programAll(ctx context.Context, answer mock.Answer) error {
@@ -131,15 +124,16 @@ func (s *stage) programAll(ctx context.Context, answer mock.Answer) error {
 	return nil
 }
 
-func send(ctx context.Context, plan load.Plan) error {
+// send is for requests that go into no record.
+func send(ctx context.Context, plan load.Plan) ([]record.Request, error) {
 	if len(plan.Targets) == 0 {
-		return nil
+		return nil, nil
 	}
 	plan.Epoch, plan.Timeout, plan.Clients = time.Now(), warmUpTimeout, min(plan.Clients, int(plan.Count))
 	attack, err := load.Start(ctx, plan)
 	if err != nil {
-		return fmt.Errorf("warm-up: %w", err)
+		return nil, fmt.Errorf("warm-up: %w", err)
 	}
 	<-attack.Done()
-	return ctx.Err()
+	return attack.Take(), ctx.Err()
 }

@@ -3,49 +3,47 @@ package system
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
-	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/breakertest/breakertest/fixtures/stack"
-	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/probe"
 	"github.com/breakertest/breakertest/internal/wiring"
 	"github.com/breakertest/breakertest/targets/actuator"
 )
 
-const (
-	// The ports of an app in a container.
-	appPort, managementPort = 8080, 8081
-
-	appStartLimit = 5 * time.Minute
-	// actuatorLag is how long the actuator may stay silent once the app itself listens.
-	actuatorLag = time.Minute
-	// lastWords is how long a failed app gets to finish its log.
-	lastWords = time.Second
-)
+// The ports of an app in a container.
+const appPort, managementPort, probePort = 8080, 8081, 18079
 
 // App is a running Spring application.
 type App struct {
-	URL string
-	TLS *tls.Config
-	// Actuator is nil if a gateway given by URL has none.
+	// Title is what messages call it, such as "the gateway".
+	Title string
+	URL   string
+	TLS   *tls.Config
+	// Actuator is nil if an app given by URL has none. That of any other may be missing or secured.
 	Actuator *actuator.Client
+	// Probe is nil for an app given by URL, and for one of which Unprobed says why.
+	Probe    probe.Client
+	Unprobed string
+	// Status and Described are what the probe said once the system was ready.
+	Status    probe.Status
+	Described probe.App
 
-	name    string
-	secrets []string
-	spec    stack.App
-	wiring  *wiring.Wiring
-	// program is nil for a gateway given by URL.
+	name         string
+	secrets      []string
+	spec         stack.App
+	probeAddress stack.Address
+	wiring       *wiring.Wiring
+	// program is nil for an app given by URL.
 	program *stack.Program
-	// healthURL and header read the parts of the health endpoint that are about starting.
-	healthURL string
-	header    http.Header
+	// actuatorURL and header read the parts of the health endpoint that are about starting.
+	actuatorURL string
+	header      http.Header
 }
 
 // Log is all that the app has printed so far, and empty for a gateway given by URL.
@@ -65,14 +63,17 @@ func (a *App) Died() error {
 	if !exited {
 		return nil
 	}
-	return fmt.Errorf("%s died (%s)%s", a.title(), status, quote(lastLines(a.Log()), a.secrets))
+	return fmt.Errorf("%s died (%s)%s", a.Title, status, quote(lastLines(a.Log()), a.secrets))
 }
 
-func (a *App) title() string {
-	if a.name == Gateway {
-		return "the gateway"
+func (s *System) newApp(name string) *App {
+	declared, _ := s.file.App(name)
+	app := &App{Title: fmt.Sprintf("the app %q", name), name: name, secrets: s.file.Secrets, header: declared.Actuator.Headers}
+	if name == Gateway {
+		app.Title = "the " + s.file.Key()
 	}
-	return fmt.Sprintf("the app %q", a.name)
+	s.Apps[name] = app
+	return app
 }
 
 // placeApps comes first, since each app's properties name the others' addresses.
@@ -86,7 +87,11 @@ func (s *System) placeApps(setup Setup) (err error) {
 		if spec.Management, err = s.stack.Reserve(host, managementPort); err != nil {
 			return err
 		}
-		s.Apps[name] = &App{name: name, secrets: s.file.Secrets, spec: spec, header: declared.Actuator.Headers}
+		app := s.newApp(name)
+		if app.probeAddress, err = s.stack.Reserve(host, probePort); err != nil {
+			return err
+		}
+		app.spec = spec
 		s.places.Apps[name] = wiring.Endpoint(spec.Address)
 	}
 	return nil
@@ -98,97 +103,50 @@ func (s *System) startApps(ctx context.Context, setup Setup) (err error) {
 			return err
 		}
 	}
+	trust, err := s.certifyMocks(ctx)
+	if err != nil {
+		return err
+	}
 	starts, ctx := errgroup.WithContext(ctx)
 	for _, app := range s.Apps {
 		starts.Go(func() error {
-			if err := app.launch(ctx, s.stack); err != nil {
-				return fmt.Errorf("cannot start %s: %w", app.title(), err)
+			if err := s.startProbed(ctx, app, trust); err != nil || app.Probe != nil {
+				return err
 			}
-			s.onClose(app.Actuator.Close)
-			return app.awaitReady(ctx)
+			if app.name == Gateway && !s.routesCanBeChecked() {
+				return app.noTraffic(app.Unprobed)
+			}
+			return s.launch(ctx, app, app.wiring.JSONWithoutProbe)
 		})
 	}
 	return starts.Wait()
 }
 
-func (a *App) launch(ctx context.Context, programs *stack.Stack) (err error) {
-	a.spec.JSON = a.wiring.JSONWithoutProbe(map[string]string{
-		"server.address":                            programs.BindHost(),
+// launch starts an app, with the probe if its spec has one, and waits until it is ready.
+func (s *System) launch(ctx context.Context, a *App, properties func(further map[string]string) string) (err error) {
+	a.spec.JSON = properties(map[string]string{
+		"server.address":                            s.stack.BindHost(),
 		"server.port":                               strconv.Itoa(a.spec.Address.Port),
-		"management.server.address":                 programs.BindHost(),
+		"management.server.address":                 s.stack.BindHost(),
 		"management.server.port":                    strconv.Itoa(a.spec.Management.Port),
 		"management.endpoint.health.probes.enabled": "true",
 	})
-	if a.program, err = programs.StartApp(ctx, a.spec); err != nil {
-		return err
+	if a.program, err = s.stack.StartApp(ctx, a.spec); err != nil {
+		return fmt.Errorf("cannot start %s: %w", a.Title, err)
 	}
 	a.URL = "http://" + a.program.Reach(a.spec.Address).String()
-	base := "http://" + a.program.Reach(a.spec.Management).String() + a.wiring.ActuatorPath
-	a.Actuator, a.healthURL = actuator.New(base, actuator.Options{Header: a.header}), strings.TrimRight(base, "/")+"/health"
-	return nil
+	a.actuatorURL = strings.TrimRight("http://"+a.program.Reach(a.spec.Management).String()+a.wiring.ActuatorPath, "/")
+	a.Actuator = actuator.New(a.actuatorURL, actuator.Options{Header: a.header})
+	if launch := a.spec.Probe; launch != nil {
+		a.Probe = probe.Connect("http://"+a.program.Reach(a.probeAddress).String(), launch.Token)
+	}
+	return a.awaitReady(ctx)
 }
 
-func (a *App) awaitReady(ctx context.Context) error {
-	var listening, failing time.Time
-	err := poll.Until(ctx, appStartLimit, func(ctx context.Context) error {
-		if status, exited := a.program.Exited(); exited {
-			return poll.Stop(fmt.Errorf("it ended with %s", status))
-		}
-		// A thread of the app's own can keep the JVM alive after Spring has given up.
-		if failing.IsZero() && springGaveUp(a.Log()) {
-			failing = time.Now()
-		}
-		if !failing.IsZero() {
-			if time.Since(failing) > lastWords {
-				return poll.Stop(errGaveUp)
-			}
-			return errGaveUp
-		}
-		err := a.probe(ctx, &listening)
-		if errors.Is(err, errNoActuator) && a.name == Eureka {
-			return nil // Nothing asks a registry about breakers.
-		}
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("%s did not start: %w%s", a.title(), err, quote(springReason(a.Log()), a.secrets))
+// Authorize gives a token to the calls to an actuator that has no credentials of its own.
+func (a *App) Authorize(token http.Header) {
+	if a.Actuator != nil && len(a.header) == 0 {
+		a.header = token
+		a.Actuator = actuator.New(a.actuatorURL, actuator.Options{Header: token, TLS: a.TLS})
 	}
-	return nil
-}
-
-var (
-	errGaveUp     = errors.New("Spring gave up")
-	errNoActuator = errors.New("it runs, but has no actuator; add spring-boot-starter-actuator to its dependencies")
-)
-
-// probe notes in listening when the app's own port was first seen open.
-func (a *App) probe(ctx context.Context, listening *time.Time) error {
-	if listening.IsZero() {
-		if a.program.Accepts(ctx, a.spec.Address) != nil {
-			return fmt.Errorf("nothing listens on the port that it was given, %d", a.spec.Address.Port)
-		}
-		*listening = time.Now()
-	}
-	// Spring reports readiness only after its runners, any of which may still end the app.
-	// Whatever else the endpoint says, such as 401, the first real call explains better.
-	_, body, err := get(ctx, a.healthURL+"/readiness", a.header)
-	switch {
-	case err == nil && gjson.GetBytes(body, "status").Str == "OUT_OF_SERVICE":
-		return errors.New("its readiness is still OUT_OF_SERVICE")
-	case err == nil:
-		return nil
-	}
-	overdue := time.Since(*listening) > actuatorLag
-	if overdue || springStarted(a.Log()) {
-		closed := a.program.Accepts(ctx, a.spec.Management) != nil
-		_, exited := a.program.Exited()
-		switch {
-		case exited, springGaveUp(a.Log()): // The next round says why.
-		case closed:
-			return poll.Stop(errNoActuator)
-		case overdue:
-			return poll.Stop(fmt.Errorf("its actuator takes connections but gives no answer: %w", err))
-		}
-	}
-	return fmt.Errorf("its actuator does not answer: %w", err)
 }

@@ -27,8 +27,8 @@ const connectLimit = 10 * time.Second
 // services are, so they listen where it expects them.
 func (s *System) attach(ctx context.Context) error {
 	declared := s.file.Gateway
-	gateway := &App{name: Gateway, URL: strings.TrimRight(declared.URL, "/")}
-	s.Apps[Gateway] = gateway
+	gateway := s.newApp(Gateway)
+	gateway.URL, gateway.actuatorURL = strings.TrimRight(declared.URL, "/"), declared.Actuator.URL
 	var err error
 	if gateway.TLS, err = trust(declared.CA); err != nil {
 		return err
@@ -51,12 +51,13 @@ func (s *System) attach(ctx context.Context) error {
 		return nil
 	}
 	gateway.Actuator = actuator.New(declared.Actuator.URL, actuator.Options{Header: declared.Actuator.Headers, TLS: gateway.TLS})
-	s.onClose(gateway.Actuator.Close)
-	wired, err := wiring.Wire(s.file, Gateway, wiring.Change{}, wiring.Places{})
-	if err != nil {
+	if s.file.IsService {
+		return nil
+	}
+	if gateway.wiring, err = wiring.Wire(s.file, Gateway, wiring.Change{}, wiring.Places{}); err != nil {
 		return err
 	}
-	if err := s.checkRoutes(ctx, wired); err != nil {
+	if err := s.checkRoutes(ctx); err != nil {
 		return err
 	}
 	return s.checkStandIns()

@@ -15,7 +15,7 @@ import (
 	"github.com/breakertest/breakertest/fixtures/stack"
 	"github.com/breakertest/breakertest/internal/bootjar"
 	"github.com/breakertest/breakertest/internal/harness"
-	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/token"
 	"github.com/breakertest/breakertest/internal/wiring"
 )
 
@@ -34,6 +34,7 @@ type Options struct {
 type Launcher struct {
 	options Options
 	runtime *stack.Runtime
+	minter  *token.Minter
 	// attached is the system that is using a gateway given by URL.
 	attached atomic.Pointer[System]
 }
@@ -69,11 +70,15 @@ func NewLauncher(ctx context.Context, options Options) (*Launcher, error) {
 	} else if slices.Contains([]string{"", stack.Auto, stack.Container}, needs.Kind) {
 		needs.Kind = stack.Process // A running gateway is on no network of ours.
 	}
+	minter, err := token.New(file)
+	if err != nil {
+		return nil, err
+	}
 	runtime, err := stack.Open(ctx, needs)
 	if err != nil {
 		return nil, err
 	}
-	return &Launcher{options: options, runtime: runtime}, nil
+	return &Launcher{options: options, runtime: runtime, minter: minter}, nil
 }
 
 // localOnly names a service that exists only on this machine's loopback.
@@ -115,8 +120,8 @@ func checkJar(name string, app harness.App) error {
 // Runtime is container or process.
 func (l *Launcher) Runtime() string { return l.runtime.Kind() }
 
-// Start returns once every app is ready and the gateway's routes are known to end at our mocks,
-// or at services that the harness file names. If it fails, it leaves nothing running.
+// Start returns once every app is ready, and its calls are known to end at our mocks or at services
+// that the harness file names. If it fails, it leaves nothing running.
 func (l *Launcher) Start(ctx context.Context, setup Setup) (*System, error) {
 	file := l.options.File
 	configs, err := Resolve(file, setup)
@@ -133,7 +138,8 @@ func (l *Launcher) Start(ctx context.Context, setup Setup) (*System, error) {
 	}
 	s := &System{
 		Apps: map[string]*App{}, Mocks: map[string][]*mock.Client{}, Versions: l.runtime.Versions(), Owned: file.Gateway.URL == "",
-		file: file, stack: programs, hosts: hostNames{}, services: map[string]*service{},
+		file: file, configs: configs, minter: l.minter, shapes: map[string]map[string]string{},
+		stack: programs, hosts: hostNames{}, services: map[string]*service{},
 		places: wiring.Places{
 			Mocks: map[string][]wiring.Endpoint{}, Services: map[string]wiring.Endpoint{}, Apps: map[string]wiring.Endpoint{},
 			Registered: setup.Registered,
@@ -141,7 +147,7 @@ func (l *Launcher) Start(ctx context.Context, setup Setup) (*System, error) {
 	}
 	switch {
 	case s.Owned:
-		err = l.start(ctx, s, setup, configs)
+		err = l.start(ctx, s, setup)
 	case l.attached.CompareAndSwap(nil, s):
 		s.onClose(func() { l.attached.Store(nil) })
 		err = s.attach(ctx)
@@ -169,8 +175,8 @@ func (l *Launcher) provideJars(ctx context.Context, setup Setup) error {
 	return nil
 }
 
-func (l *Launcher) start(ctx context.Context, s *System, setup Setup, configs map[string]*springconfig.Config) error {
-	l.options.Notify("Starting " + setup.describe())
+func (l *Launcher) start(ctx context.Context, s *System, setup Setup) error {
+	l.options.Notify("Starting " + setup.describe(s.file.Key()))
 	if err := s.placeApps(setup); err != nil {
 		return err
 	}
@@ -189,13 +195,16 @@ func (l *Launcher) start(ctx context.Context, s *System, setup Setup, configs ma
 		jar.Close()
 	}
 	if s.Apps[Eureka] != nil {
-		s.registry = newRegistry(s, configs)
+		s.registry = newRegistry(s, s.configs)
 	}
 	// A gateway may make routes from what the registry lists.
 	if err := s.registry.restore(ctx); err != nil {
 		return err
 	}
-	return s.checkRoutes(ctx, s.Apps[Gateway].wiring)
+	if err := s.describeApps(ctx); err != nil {
+		return err
+	}
+	return s.checkRoutes(ctx)
 }
 
 // Close ends every system that still runs or is starting.

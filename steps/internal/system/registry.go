@@ -168,7 +168,7 @@ func (r *registry) awaitViews(ctx context.Context) error {
 			continue
 		}
 		if err := poll.Until(ctx, discoveryLimit, func(ctx context.Context) error { return r.checkView(ctx, app) }); err != nil {
-			return fmt.Errorf("%s did not learn of the registered mocks: %w", app.title(), err)
+			return fmt.Errorf("%s did not learn of the registered mocks: %w", app.Title, err)
 		}
 	}
 	return nil
@@ -179,7 +179,7 @@ func (r *registry) checkView(ctx context.Context, app *App) error {
 	if err := app.Died(); err != nil {
 		return poll.Stop(err)
 	}
-	_, health, err := get(ctx, app.healthURL, app.header)
+	_, health, err := get(ctx, app.actuatorURL+"/health", app.header)
 	if err != nil {
 		return err
 	}

@@ -70,9 +70,12 @@ func (s Setup) normal() Setup {
 func (s Setup) appNames() []string { return slices.Sorted(maps.Keys(s.Apps)) }
 
 // describe lists the apps, as in: eureka, gateway (profile discovery).
-func (s Setup) describe() string {
+func (s Setup) describe(underTest string) string {
 	names := s.appNames()
 	for i, name := range names {
+		if name == Gateway {
+			names[i] = underTest
+		}
 		if profiles := s.Apps[name].Profiles; len(profiles) > 0 {
 			names[i] += " (profile " + strings.Join(profiles, ",") + ")"
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/fixtures/stack"
 	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/token"
 	"github.com/breakertest/breakertest/internal/wiring"
 	"github.com/breakertest/breakertest/targets/actuator"
 )
@@ -24,16 +26,21 @@ type System struct {
 	Apps map[string]*App
 	// Mocks holds each mock's instances. A mock is absent while the app of its name runs.
 	Mocks map[string][]*mock.Client
-	// Routes are the running gateway's, and nil if it has no actuator.
+	// Routes are those that the actuator lists, for a gateway that has no probe.
 	Routes []actuator.Route
 	// Upstreams names the mock, app or service at which each route ends, by route id.
 	Upstreams map[string]string
+	// Strays are the routes that end at the fence, each with what to do about it.
+	Strays map[string]error
 	// Versions describes the libraries and the runtime, by name.
 	Versions map[string]string
 	// Owned is false for a gateway that was already running.
 	Owned bool
 
 	file     *harness.File
+	configs  map[string]*springconfig.Config
+	minter   *token.Minter
+	shapes   map[string]map[string]string
 	stack    *stack.Stack
 	places   wiring.Places
 	hosts    hostNames
@@ -92,23 +99,6 @@ func (s *System) onClose(cleanup func()) {
 	if closed {
 		cleanup()
 	}
-}
-
-// checkRoutes makes sure, before any traffic, that no route leads where the user did not point us.
-func (s *System) checkRoutes(ctx context.Context, wired *wiring.Wiring) (err error) {
-	gateway := s.Apps[Gateway]
-	if s.Routes, err = gateway.Actuator.Routes(ctx); err != nil {
-		if died := gateway.Died(); died != nil {
-			return died
-		}
-		return fmt.Errorf("cannot check where the gateway's routes lead: %w", err)
-	}
-	routes := make([]wiring.Route, len(s.Routes))
-	for i, route := range s.Routes {
-		routes[i] = wiring.Route{ID: route.ID, URI: route.URI}
-	}
-	s.Upstreams, err = wired.Upstreams(routes)
-	return err
 }
 
 func unknown[V any](kind, name string, known map[string]V) error {

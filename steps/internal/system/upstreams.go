@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/breakertest/breakertest/fixtures/mock"
-	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/wiring"
 )
 
@@ -39,20 +38,6 @@ func (s *System) startUpstreams(ctx context.Context, setup Setup) error {
 		starts.Go(func() error { return s.StartService(ctx, name) })
 	}
 	return starts.Wait()
-}
-
-func (s *System) fixAnswers(ctx context.Context, name string, client *mock.Client, at wiring.Endpoint) error {
-	answers := map[string]mock.Answer{}
-	for path, answer := range s.file.Mocks[name].Answers {
-		answers[path] = mock.Answer{Status: answer.Status, Header: answer.Headers, Body: harness.Expand(answer.Body, at.Host, at.Port)}
-	}
-	if len(answers) == 0 {
-		return nil
-	}
-	if err := client.Fix(ctx, answers); err != nil {
-		return fmt.Errorf("the answers of the mock %q: %w", name, err)
-	}
-	return nil
 }
 
 // hostNames are those in use on a container network.

@@ -1,9 +1,9 @@
-package runner
+package source
 
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"time"
@@ -14,34 +14,33 @@ import (
 )
 
 const (
-	closed = "CLOSED"
 	// Resilience4j keeps this many events for a breaker, and an app that we start keeps the second figure.
 	defaultEventBuffer = 100
 	ownEventBuffer     = 5000
 )
 
-// watch follows the breakers of one app, and keeps their history since the last reset.
+// watch follows the breakers of an app that has no probe.
 type watch struct {
 	app    string
 	client *actuator.Client
 	epoch  time.Time
 	owned  bool
 
-	breakers map[string]*Breaker
+	breakers map[string]*watched
 	// polled is when the last poll began.
 	polled time.Duration
 }
 
-// Breaker is what is known of a breaker in this scenario.
-type Breaker struct {
-	actuator.Breaker
-	judge.History
+// watched is a breaker, and how far its event buffer has been read.
+type watched struct {
+	Breaker
 
 	// These are on the app's clock. Events up to start belong to earlier scenarios, transitions
 	// up to taken are in History, and no event up to covered was lost.
 	start, taken, covered time.Time
-	claimed               map[time.Duration]bool
-	touched               bool
+	// given has the events of the buffer that Events has returned.
+	given   map[actuator.Event]bool
+	touched bool
 	// behind is set while there may be events to read, from up to unread calls.
 	behind bool
 	unread int
@@ -49,13 +48,23 @@ type Breaker struct {
 	unexplained time.Duration
 }
 
-func newWatch(app string, client *actuator.Client, epoch time.Time, owned bool) *watch {
-	return &watch{app: app, client: client, epoch: epoch, owned: owned, breakers: map[string]*Breaker{}}
+// FromActuator follows an app from outside. One that is not owned has a small event buffer, a clock
+// that may be far off, and perhaps other clients.
+func FromActuator(app string, client *actuator.Client, epoch time.Time, owned bool) Breakers {
+	return &watch{app: app, client: client, epoch: epoch, owned: owned, breakers: map[string]*watched{}}
 }
 
-func pristine(reading actuator.Breaker) bool { return reading.State == closed && reading.Calls == 0 }
+func (*watch) Name() string { return "actuator" }
 
-func (w *watch) forceOpen(ctx context.Context) error {
+func (w *watch) Known() map[string]*Breaker {
+	known := make(map[string]*Breaker, len(w.breakers))
+	for name, b := range w.breakers {
+		known[name] = &b.Breaker
+	}
+	return known
+}
+
+func (w *watch) ForceOpen(ctx context.Context) error {
 	readings, err := w.client.Breakers(ctx)
 	if err != nil {
 		return err
@@ -68,19 +77,19 @@ func (w *watch) forceOpen(ctx context.Context) error {
 	return nil
 }
 
-// reset closes and empties every breaker that may have been used, and forgets its history.
-func (w *watch) reset(ctx context.Context) error {
+// Reset leaves alone the breakers that have not been used.
+func (w *watch) Reset(ctx context.Context) error {
 	readings, err := w.client.Breakers(ctx)
 	if err != nil {
 		return err
 	}
 	for name, reading := range readings {
 		old := w.breakers[name]
-		if old != nil && !old.touched && pristine(reading) {
+		if old != nil && !old.touched && Pristine(reading) {
 			old.History = judge.History{}
 			continue
 		}
-		if !pristine(reading) {
+		if !Pristine(reading) {
 			if err := w.client.Reset(ctx, name); err != nil {
 				return err
 			}
@@ -89,7 +98,7 @@ func (w *watch) reset(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		breaker := &Breaker{}
+		breaker := &watched{}
 		if len(events) > 0 {
 			newest := slices.MaxFunc(events, func(a, b actuator.Event) int { return a.At.Compare(b.At) }).At
 			breaker.start, breaker.taken, breaker.covered = newest, newest, newest
@@ -103,59 +112,57 @@ func (w *watch) reset(ctx context.Context) error {
 		return err
 	}
 	for name, reading := range readings {
-		if !pristine(reading) {
-			return fmt.Errorf("breaker %q is %s with %s in its window just after a reset, so something other than the harness is calling it",
-				name, reading.State, judge.Plural(reading.Calls, "call"))
+		if err := checkPristine(name, reading); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// poll reads every breaker, and returns the transitions since the last poll. It looks into the
-// events of those that show activity and those named. calls is how many calls may have ended.
-// An urgent poll leaves no events for later.
-func (w *watch) poll(ctx context.Context, named []string, calls int, urgent bool) ([]record.Transition, error) {
+// Poll reads every breaker, and looks into the events of those that show activity and those named.
+func (w *watch) Poll(ctx context.Context, interest Interest) (News, error) {
+	calls := interest.Calls
 	began := time.Now()
 	readings, err := w.client.Breakers(ctx)
 	if err != nil {
-		return nil, err
+		return News{}, err
 	}
 	read := time.Since(w.epoch)
-	var news []record.Transition
+	var news News
 	for _, name := range slices.Sorted(maps.Keys(readings)) {
 		b, reading := w.breakers[name], readings[name]
 		if b == nil {
-			b = &Breaker{}
+			b = &watched{}
 			w.breakers[name] = b
 		}
 		known := len(b.Transitions)
 		if known == 0 {
-			b.Transitions = []record.Transition{{At: min(max(w.polled, began.Sub(w.epoch)-tick), read), App: w.app, Breaker: name, To: closed}}
+			b.Transitions = []record.Transition{{At: min(max(w.polled, began.Sub(w.epoch)-Tick), read), App: w.app, Breaker: name, To: closed}}
 		}
-		moved := known > 0 && reading != b.Breaker || !pristine(reading) && (known == 0 || calls > 0)
-		b.Breaker = reading
-		if moved || b.unexplained > 0 || slices.Contains(named, name) {
+		moved := known > 0 && reading != b.Breaker.Breaker || !Pristine(reading) && (known == 0 || calls > 0)
+		b.Breaker.Breaker = reading
+		if moved || b.unexplained > 0 || slices.Contains(interest.Named, name) {
 			b.touched, b.behind, b.unread = true, true, b.unread+calls
 		}
 		// Reading events costs the gateway CPU and can collide with a call's end. While a breaker
 		// stays closed nothing waits on them, so they are left until the buffer is partly full.
-		steady := w.owned && !urgent && b.State == closed && b.Current() == closed && b.unread < ownEventBuffer/5
+		steady := w.owned && !interest.Urgent && b.State == closed && b.Current() == closed && b.unread < ownEventBuffer/5
 		if b.behind && !steady {
 			if err := w.follow(ctx, name, b, read); err != nil {
-				return nil, err
+				return News{}, err
 			}
 			if w.owned {
 				b.covered = began
 			}
 		}
-		news = append(news, b.Transitions[known:]...)
+		news.Transitions = append(news.Transitions, b.Transitions[known:]...)
 	}
 	w.polled = began.Sub(w.epoch)
 	return news, nil
 }
 
 // follow adds a breaker's new transitions to its history. read is when its state was read.
-func (w *watch) follow(ctx context.Context, name string, b *Breaker, read time.Duration) error {
+func (w *watch) follow(ctx context.Context, name string, b *watched, read time.Duration) error {
 	// Only the whole buffer shows whether it has overflowed. A call can leave several events.
 	kind := "STATE_TRANSITION"
 	if !w.owned || b.unread > ownEventBuffer/2 {
@@ -175,13 +182,6 @@ func (w *watch) follow(ctx context.Context, name string, b *Breaker, read time.D
 		b.covered = events[len(events)-1].At
 	}
 
-	move := func(at time.Duration, to string, inferred bool) {
-		last := b.Transitions[len(b.Transitions)-1]
-		b.Transitions = append(b.Transitions, record.Transition{At: max(at, last.At), App: w.app, Breaker: name, From: last.To, To: to, Inferred: inferred})
-		if inferred {
-			b.Gaps = append(b.Gaps, now)
-		}
-	}
 	explained := b.Current() == b.State
 	for _, event := range events {
 		if event.To == "" || !event.At.After(b.taken) {
@@ -193,9 +193,9 @@ func (w *watch) follow(ctx context.Context, name string, b *Breaker, read time.D
 			at = max(at, w.polled) // Another machine's clock may be far off.
 		}
 		if event.From != b.Current() {
-			move(at, event.From, true)
+			b.move(at, event.From, true, now)
 		}
-		move(at, event.To, false)
+		b.move(at, event.To, false, now)
 		explained = explained || event.To == b.State
 	}
 	// A breaker changes state a moment before it publishes the event, so a state counts as
@@ -205,38 +205,56 @@ func (w *watch) follow(ctx context.Context, name string, b *Breaker, read time.D
 		b.unexplained = 0
 	case b.unexplained == 0:
 		b.unexplained = read
-	case read-b.unexplained > tick:
-		move(b.unexplained, b.State, true)
+	case read-b.unexplained > Tick:
+		b.move(b.unexplained, b.State, true, now)
 		b.unexplained = 0
 	}
 	return nil
 }
 
-// events returns what a breaker has done in this scenario, as far as its buffer goes back.
-func (w *watch) events(ctx context.Context, name string) ([]*judge.Event, error) {
+// Events goes back as far as the breaker's buffer does.
+func (w *watch) Events(ctx context.Context, name string) ([]record.BreakerEvent, error) {
 	b := w.breakers[name]
 	if b == nil {
 		return nil, nil
 	}
-	raw, err := w.client.Events(ctx, name, "")
-	var events []*judge.Event
-	for _, event := range raw {
-		if at := event.At.Sub(w.epoch); event.At.After(b.start) {
-			events = append(events, &judge.Event{At: at, Type: event.Type, Error: event.Error, Claimed: b.claimed[at]})
+	buffer, err := w.client.Events(ctx, name, "")
+	var events []record.BreakerEvent
+	given := make(map[actuator.Event]bool, len(buffer))
+	for _, event := range buffer {
+		// Two readings of one time differ in their zone's address.
+		event.At = event.At.UTC()
+		if given[event] = true; event.At.After(b.start) && !b.given[event] {
+			events = append(events, record.BreakerEvent{At: event.At.Sub(w.epoch), Breaker: name, Type: event.Type, Error: event.Error})
 		}
 	}
-	slices.SortStableFunc(events, func(a, b *judge.Event) int { return cmp.Compare(a.At, b.At) })
+	b.given = given
+	slices.SortStableFunc(events, func(a, b record.BreakerEvent) int { return cmp.Compare(a.At, b.At) })
 	return events, err
 }
 
-// keepClaims remembers which events have explained a request.
-func (w *watch) keepClaims(name string, events []*judge.Event) {
-	if b := w.breakers[name]; b != nil {
-		b.claimed = map[time.Duration]bool{}
-		for _, event := range events {
-			if event.Claimed {
-				b.claimed[event.At] = true
-			}
+func (w *watch) LastError(ctx context.Context, name string) (string, error) {
+	if w.breakers[name] == nil {
+		return "", nil
+	}
+	events, err := w.client.Events(ctx, name, "ERROR")
+	if err != nil || len(events) == 0 || !events[len(events)-1].At.After(w.breakers[name].start) {
+		return "", err
+	}
+	return events[len(events)-1].Error, nil
+}
+
+func (w *watch) Busy(ctx context.Context) (bool, error) {
+	samples, err := w.client.Metrics(ctx)
+	if err != nil && !errors.Is(err, actuator.ErrNotExposed) {
+		return false, err
+	}
+	active := 0.0
+	for _, sample := range samples {
+		if sample.Metric["__name__"] == "http_server_requests_active_seconds_count" {
+			active += float64(sample.Value)
 		}
 	}
+	// The request for the metrics may be counted among them.
+	return active > 1, nil
 }

@@ -1,4 +1,4 @@
-package runner
+package source
 
 import (
 	"encoding/json"
@@ -48,17 +48,17 @@ func TestWatchKeepsTransitionsAndAdmitsLosingThem(t *testing.T) {
 	fake := &fakeBreaker{state: closed, clock: time.Now().Add(-time.Hour)}
 	server := httptest.NewServer(fake)
 	defer server.Close()
-	w := newWatch("gateway", actuator.New(server.URL, actuator.Options{}), time.Now(), false)
+	w := FromActuator("gateway", actuator.New(server.URL, actuator.Options{}), time.Now(), false)
 	went := func(states ...string) record.Verdict {
 		t.Helper()
-		if _, err := w.poll(t.Context(), []string{"b"}, 0, false); err != nil {
+		if _, err := w.Poll(t.Context(), Interest{Named: []string{"b"}}); err != nil {
 			t.Fatal(err)
 		}
-		return w.breakers["b"].Went(states).Verdict
+		return w.Known()["b"].Went(states).Verdict
 	}
 
 	fake.emit("STATE_TRANSITION", "OPEN_TO_CLOSED")
-	if err := w.reset(t.Context()); err != nil {
+	if err := w.Reset(t.Context()); err != nil {
 		t.Fatal(err)
 	}
 	if verdict := went("CLOSED"); verdict != record.Passed {

@@ -1,4 +1,4 @@
-package judge
+package attribution
 
 import (
 	"cmp"
@@ -6,70 +6,24 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// Route is what is known of the way that a request takes through the gateway.
-type Route struct {
-	// Known is false when the request could not be matched to one route.
-	Known bool
-	ID    string
-	// Direct is set for a request that goes straight to a Spring service.
-	Direct bool
-	// Upstream is the route's service. Mocked says that its hits are recorded.
-	Upstream string
-	Mocked   bool
-	Breakers []string
-	Fallback bool
-	// RetriesBreaker is set when a Retry filter stands outside a breaker.
-	RetriesBreaker bool
-	// The limits are 0 where there is none or it is not known.
-	TimeLimit, ResponseTimeout time.Duration
-}
+// The rules in this file are for a route whose filters are known, and which passes a request on to one upstream.
 
-// Call is a request joined to what the mocks saw of it.
-type Call struct {
-	Request *record.Request
-	Route   *Route
-	// LastHit is the last of the request's attempts, if it made any.
-	LastHit Attempt
-	// Writer is the mock whose name the response carries, if any.
-	Writer string
-	// Open says that a breaker of the route was open from the request's start to its end.
-	Open bool
-	// Refusing says that the route's mock took no connections at some time in between.
-	Refusing bool
-	// Dropped says that the mock went down while it held the last attempt.
-	Dropped bool
-}
-
-// Attempt is how a mock answered one hit.
-type Attempt struct {
-	At, Delay time.Duration
-	Reply     record.Reply
-	Status    int
-}
-
-// Writer returns the value of the header in which a mock signs its answers.
-func Writer(r *record.Request, header string) string {
-	for name := range headerValues(r.Header, header) {
-		return name
-	}
-	return ""
-}
-
-// Attribute sets who ended a request and who wrote its response, where the hits and the breakers'
-// states are enough. It returns false when the call needs AttributeByEvents.
-func Attribute(c Call) bool {
+// byHits sets who ended a request and who wrote its response, where the hits and the breakers'
+// states are enough. It returns false when the call needs their events.
+func (c call) byHits() bool {
 	r := c.Request
 	hit := r.Attempts > 0 && c.Route.Mocked
 	switch {
-	case r.Break == record.BreakHangUp || Abandoned(*r):
+	case r.Break == record.BreakHangUp || judge.Abandoned(*r):
 		r.EndedBy = record.ByClient
 	case r.Status == 0:
 		r.EndedBy = record.ByConnectionFault
+	case c.Route.Opaque:
+		return false
 	case c.Route.Direct || c.Writer != "" && !c.tripped() && (c.Writer == c.Route.Upstream || !c.Route.Known):
 		r.EndedBy, r.Source = record.ByUpstream, record.FromUpstream
 		if r.Break != record.Unbroken {
@@ -94,25 +48,18 @@ func Attribute(c Call) bool {
 
 // quick reports whether the call ended too soon after its last attempt for a timeout or a
 // retry's backoff to have come between.
-func (c Call) quick() bool { return ended(*c.Request)-c.LastHit.At < 50*time.Millisecond }
+func (c call) quick() bool { return ended(*c.Request)-c.LastHit.At < 50*time.Millisecond }
 
 // answered reports whether the mock had replied to the last attempt before the request ended.
-func (c Call) answered() bool {
-	return c.LastHit.Reply != record.ReplyHang && c.LastHit.At+c.LastHit.Delay <= ended(*c.Request)+clockSlack
-}
+func (c call) answered() bool { return c.LastHit.answeredBy(ended(*c.Request)) }
 
-func (c Call) mockVerdict() record.Ender {
-	if c.LastHit.Reply == record.ReplyStatus || c.LastHit.Reply == record.ReplyTrickle {
-		return record.ByUpstream
-	}
-	return record.ByConnectionFault
-}
+func (c call) mockVerdict() record.Ender { return c.LastHit.ender() }
 
-// AttributeByEvents settles the calls that Attribute left, given each breaker's events in order
+// settleProxied settles the calls that byHits left, given each breaker's events in order
 // of time. What the evidence cannot tell stays unknown.
-func AttributeByEvents(calls []Call, events map[string][]*Event) {
+func settleProxied(calls []call, events Events) {
 	// Calls that reached a mock are the better known, so they choose first.
-	slices.SortFunc(calls, func(a, b Call) int {
+	slices.SortFunc(calls, func(a, b call) int {
 		return cmp.Or(cmp.Compare(min(b.Request.Attempts, 1), min(a.Request.Attempts, 1)),
 			cmp.Compare(ended(*a.Request), ended(*b.Request)))
 	})
@@ -125,7 +72,7 @@ func AttributeByEvents(calls []Call, events map[string][]*Event) {
 	}
 }
 
-func (c Call) claim(events map[string][]*Event, from time.Duration, suits func(*Event) bool) *Event {
+func (c call) claim(events Events, from time.Duration, suits func(*Event) bool) *Event {
 	for _, breaker := range c.Route.Breakers {
 		if event := claim(events[breaker], from, ended(*c.Request), suits); event != nil {
 			return event
@@ -135,10 +82,10 @@ func (c Call) claim(events map[string][]*Event, from time.Duration, suits func(*
 }
 
 func endedBy(enders ...record.Ender) func(*Event) bool {
-	return func(e *Event) bool { return slices.Contains(enders, e.ender()) }
+	return func(e *Event) bool { return slices.Contains(enders, e.Ender) }
 }
 
-func (c Call) settleReached(events map[string][]*Event) {
+func (c call) settleReached(events Events) {
 	suits := endedBy(record.ByTimeLimiter, record.ByResponseTimeout)
 	if c.answered() {
 		// A Retry filter outside the breaker can meet it open after an attempt that got through.
@@ -152,7 +99,7 @@ func (c Call) settleReached(events map[string][]*Event) {
 		}
 	}
 	if event := c.claim(events, c.LastHit.At, suits); event != nil {
-		c.conclude(event.ender())
+		c.conclude(event.Ender)
 		return
 	}
 	if c.answered() && c.byLadder() == record.ByUnknown {
@@ -163,7 +110,7 @@ func (c Call) settleReached(events map[string][]*Event) {
 }
 
 // settleUnseen is for a call that no mock received, or whose upstream is not a mock.
-func (c Call) settleUnseen(events map[string][]*Event) {
+func (c call) settleUnseen(events Events) {
 	r := c.Request
 	var event *Event
 	if c.Route.Mocked && !c.Refusing {
@@ -172,13 +119,13 @@ func (c Call) settleUnseen(events map[string][]*Event) {
 	}
 	if event == nil {
 		event = c.claim(events, sent(*r), func(e *Event) bool {
-			ender := e.ender()
+			ender := e.Ender
 			return ender != record.ByUnknown && (ender != record.ByUpstream || !c.Route.Mocked)
 		})
 	}
 	switch {
 	case event != nil:
-		c.conclude(event.ender())
+		c.conclude(event.Ender)
 	case c.Open && r.Status < 400:
 		c.conclude(record.ByOpenBreaker)
 	case c.Route.Mocked && r.Status/100 == 4:
@@ -197,12 +144,12 @@ func (c Call) settleUnseen(events map[string][]*Event) {
 	}
 }
 
-func (c Call) succeeded(events map[string][]*Event) bool {
+func (c call) succeeded(events Events) bool {
 	return len(c.Route.Breakers) == 0 || c.claim(events, sent(*c.Request), func(e *Event) bool { return e.Type == "SUCCESS" }) != nil
 }
 
 // byLadder names the timeout that fired when no breaker recorded it as an error.
-func (c Call) byLadder() record.Ender {
+func (c call) byLadder() record.Ender {
 	r := c.Request
 	if c.Route.Known && len(c.Route.Breakers) == 0 && r.Status == http.StatusGatewayTimeout && c.Route.Mocked {
 		return record.ByResponseTimeout
@@ -226,16 +173,8 @@ func (c Call) byLadder() record.Ender {
 	return record.ByUnknown
 }
 
-// Unprovoked reports whether a timeout ended the call although its mock was up and meant to
-// answer well within the time that the call took.
-func (c Call) Unprovoked() bool {
-	r := c.Request
-	timedOut := r.EndedBy == record.ByTimeLimiter || r.EndedBy == record.ByResponseTimeout
-	return timedOut && c.Route.Mocked && !c.Refusing && r.Attempts <= 1 && c.LastHit.Reply != record.ReplyHang && c.LastHit.Delay < r.Latency*9/10
-}
-
 // conclude is for a response that does not carry the name of the route's mock.
-func (c Call) conclude(ender record.Ender) {
+func (c call) conclude(ender record.Ender) {
 	r := c.Request
 	r.EndedBy = ender
 	switch {
@@ -253,11 +192,6 @@ func (c Call) conclude(ender record.Ender) {
 
 // tripped reports a status that a breaker with no fallback turned into Spring's error page, which
 // keeps the upstream's headers.
-func (c Call) tripped() bool {
+func (c call) tripped() bool {
 	return len(c.Route.Breakers) > 0 && !c.Route.Fallback && c.Request.Status == http.StatusInternalServerError && isErrorPage(c.Request.Body)
-}
-
-// isErrorPage recognises the JSON that Spring writes for an error that nothing handled.
-func isErrorPage(body string) bool {
-	return gjson.Get(body, "requestId").Exists() && gjson.Get(body, "path").Exists() && gjson.Get(body, "status").Exists() && gjson.Get(body, "timestamp").Exists()
 }

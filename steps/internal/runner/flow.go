@@ -1,0 +1,135 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/breakertest/breakertest/fixtures/mock"
+	"github.com/breakertest/breakertest/internal/attribution"
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/routematch"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/targets/load"
+)
+
+// grace is how long calls get to end when a scenario finishes with its load still running.
+const grace = 500 * time.Millisecond
+
+// flow is one traffic step's load, from its start until its last request is in the record.
+type flow struct {
+	record.Traffic
+	app    string
+	plan   load.Plan
+	attack *load.Attack
+	cancel context.CancelFunc
+
+	// ended requests wait for the mocks' hits, and then join the evidence.
+	ended    []record.Request
+	evidence attribution.Traffic
+	summary  judge.Summary
+	// listener, if set, hears of each request as it is recorded.
+	listener func(*record.Request)
+	over     bool
+	end      record.TrafficEnd
+}
+
+// newFlow aims a plan, whose target URLs are paths, at an app.
+func (s *stage) newFlow(id int, app string, plan load.Plan) *flow {
+	f := &flow{
+		Traffic:  record.Traffic{ID: id, BaseURL: s.Apps[app].URL, Rate: plan.Rate, EndRate: plan.EndRate, Duration: plan.Duration},
+		evidence: attribution.Traffic{ID: id, SignedIn: mock.NameHeader},
+		app:      app, plan: plan,
+	}
+	f.plan.Traffic, f.plan.Epoch, f.plan.TLS, f.plan.Targets = id, s.epoch, s.Apps[app].TLS, nil
+	for _, target := range plan.Targets {
+		way := s.way(app, target)
+		f.evidence.Routes, f.Targets = append(f.evidence.Routes, way), append(f.Targets, target.Method+" "+target.URL)
+		f.plan.Targets = append(f.plan.Targets, s.address(app, target))
+		if way.Known {
+			f.Services = appendNew(appendNew(f.Services, way.Upstream), way.Upstreams...)
+			f.Breakers = appendNew(f.Breakers, way.Breakers...)
+		}
+	}
+	return f
+}
+
+func (s *stage) way(app string, target load.Target) *attribution.Route {
+	return s.subjects[app].Way(routematch.Request{Method: target.Method, Path: target.URL, Header: overlay(s.carried, target.Header)})
+}
+
+// address completes a target whose URL is a path.
+func (s *stage) address(app string, target load.Target) load.Target {
+	target.URL, target.Header = strings.TrimSuffix(s.Apps[app].URL, "/")+target.URL, overlay(s.carried, target.Header)
+	return target
+}
+
+// launch starts a flow's load. The observer must know of the flow before its first hit arrives.
+func (o *observer) launch(ctx context.Context, f *flow) (err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	// An app may still be at work on a request whose client hung up.
+	f.evidence.Alone = f.plan.Rate == 0 && f.plan.Clients <= 1 && f.plan.HangUpAfter == 0
+	for _, other := range o.flows {
+		if !other.over || other.plan.HangUpAfter > 0 {
+			f.evidence.Alone = false
+		}
+	}
+	f.Scenario, f.At = o.id, o.stage.now()
+	ctx, f.cancel = context.WithCancel(ctx)
+	if f.attack, err = load.Start(ctx, f.plan); err != nil {
+		f.cancel()
+		return err
+	}
+	o.write(f.Traffic)
+	o.flows = append(o.flows, f)
+	return nil
+}
+
+func (f *flow) done() bool {
+	select {
+	case <-f.attack.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+func (f *flow) unreached() error {
+	return fmt.Errorf("%s took no connection: %s", f.BaseURL, f.summary.Unreached)
+}
+
+// wind stops the load, and abandons the calls that do not end soon.
+func (f *flow) wind(ctx context.Context) {
+	f.attack.Stop()
+	select {
+	case <-f.attack.Done():
+	case <-time.After(grace):
+	case <-ctx.Done():
+	}
+	f.cancel()
+	<-f.attack.Done()
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if item != "" && !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}
+
+// overlay returns the headers of all layers, where a later one replaces a name.
+func overlay(layers ...http.Header) http.Header {
+	merged := http.Header{}
+	for _, layer := range layers {
+		for name, values := range layer {
+			merged[http.CanonicalHeaderKey(name)] = values
+		}
+	}
+	return merged
+}

@@ -1,0 +1,121 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/source"
+	"github.com/breakertest/breakertest/steps/internal/subject"
+	"github.com/breakertest/breakertest/steps/internal/system"
+)
+
+// stager starts the stages of a run or a survey, and holds what they share.
+type stager struct {
+	file     *harness.File
+	launcher *system.Launcher
+	epoch    time.Time
+	// notify tells of progress. write and mask are the record's, if there is one.
+	notify func(string)
+	write  func(record.Entry)
+	mask   func(secret string)
+
+	noted sync.Map
+	// token is the index of the candidate that the app last took.
+	token atomic.Int64
+	// trials counts the requests that are no scenario's.
+	trials atomic.Int64
+}
+
+func newStager(ctx context.Context, options Options, epoch time.Time, notify func(string)) (*stager, error) {
+	launch := system.Options{File: options.File, Runtime: options.Runtime, Notify: notify}
+	if options.Provide != nil {
+		launch.Provide = func(ctx context.Context, app string) error { return options.Provide(ctx, app, notify) }
+	}
+	launcher, err := system.NewLauncher(ctx, launch)
+	return &stager{file: options.File, launcher: launcher, epoch: epoch, notify: notify, write: func(record.Entry) {}, mask: func(string) {}}, err
+}
+
+// note says something of the whole run, once.
+func (g *stager) note(text string) {
+	if _, said := g.noted.LoadOrStore(text, true); !said {
+		g.write(record.Note{At: time.Since(g.epoch), Text: text})
+	}
+}
+
+// start gives a stage on which the uses get through. A fresh one has had no request.
+func (g *stager) start(ctx context.Context, draft *Draft, fresh bool, uses []use) (*stage, error) {
+	if config := draft.configs[system.Gateway]; config != nil {
+		for _, doubt := range config.ProfileDoubts() {
+			g.notify(doubt)
+		}
+	}
+	started, err := g.launcher.Start(ctx, draft.Setup)
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{
+		System: started, stager: g, key: draft.Setup.Key(), carried: g.file.Headers, used: !started.Owned,
+		subjects: map[string]*subject.Subject{}, sources: map[string]source.Breakers{}, blind: map[string]error{}, unread: map[string]bool{},
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Apps)) {
+		s.subjects[name] = subject.New(g.file, started, name, draft.configs[name])
+		for _, text := range s.Apps[name].Notes() {
+			g.note(text)
+		}
+	}
+	if err := s.prepare(ctx, fresh, uses); err != nil {
+		return nil, errors.Join(s.blame(err), s.Close())
+	}
+	return s, nil
+}
+
+func (s *stage) prepare(ctx context.Context, fresh bool, uses []use) (err error) {
+	if err := s.chooseToken(ctx, fresh, uses); err != nil {
+		return err
+	}
+	if err := s.findSources(ctx); err != nil {
+		return err
+	}
+	switch {
+	case !s.Owned:
+		_, err = s.preflight(ctx, uses)
+		return err
+	case !fresh:
+		if err := s.warmUp(ctx, uses); err != nil {
+			return err
+		}
+	}
+	return s.catchUp(ctx)
+}
+
+// catchUp asks each probe what requests have changed, and what the fence has refused.
+func (s *stage) catchUp(ctx context.Context) error {
+	for name, app := range s.subjects {
+		if !app.Probed() {
+			continue
+		}
+		if err := app.Refresh(ctx); err != nil {
+			return err
+		}
+		news, err := s.sources[name].Poll(ctx, source.Interest{})
+		if err != nil {
+			return err
+		}
+		for _, refusal := range news.Refusals {
+			s.keepRefusal(refusal)
+		}
+	}
+	return nil
+}
+
+func (s *stage) keepRefusal(refusal record.Refusal) {
+	s.fenced = appendNew(s.fenced, refusal.Address)
+	s.write(refusal)
+}
