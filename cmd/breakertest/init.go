@@ -10,7 +10,7 @@ import (
 type initCommand struct {
 	Dir            string   `arg:"" optional:"" default:"." help:"The Spring project's folder."`
 	Profile        []string `placeholder:"NAME" help:"Spring profiles to activate."`
-	ExternalConfig []string `placeholder:"FILE" sep:"none" xor:"server" help:"What the gateway's config server serves."`
+	ExternalConfig []string `placeholder:"FILE" sep:"none" xor:"server" help:"What the app's config server serves."`
 	NoConfigServer bool     `xor:"server" help:"Go without the config server."`
 	GoTest         bool     `help:"Also write a Go module in which go test runs the features."`
 	Source         string   `placeholder:"DIR" help:"The clone of breakertest for --go-test (default: the one that this program was built from)."`

@@ -1,9 +1,6 @@
 package bootjar
 
 import (
-	"archive/zip"
-	"encoding/binary"
-	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -16,6 +13,9 @@ type Class struct {
 	Java int
 	// Constants are its strings, and the names of all that it refers to, in the file's order.
 	Constants []string
+	// Annotations are those on the class itself, by type, such as org/example/Marker. Each has its
+	// elements that are single strings.
+	Annotations map[string]map[string]string
 }
 
 // Classes yields those under ClassesDir, less any that cannot be read.
@@ -57,49 +57,4 @@ func (j *Jar) Java() int {
 		release = max(release, class.Java)
 	}
 	return release
-}
-
-// The constant pool's tags, and the bytes that follow each of fixed size: section 4.4 of the JVM's specification.
-const textTag, longTag, doubleTag = 1, 5, 6
-
-var constantSizes = map[byte]int{3: 4, 4: 4, 5: 8, 6: 8, 7: 2, 8: 2, 9: 4, 10: 4, 11: 4, 12: 4, 15: 3, 16: 2, 17: 4, 18: 4, 19: 2, 20: 2}
-
-func readClass(name string, entry *zip.File) (Class, bool) {
-	const (
-		magic, headerSize = "\xca\xfe\xba\xbe", 10
-		majorOfJava0      = 44
-		maxBytes          = 8 << 20
-	)
-	file, err := entry.Open()
-	if err != nil {
-		return Class{}, false
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes))
-	if err != nil || len(data) < headerSize || string(data[:len(magic)]) != magic {
-		return Class{}, false
-	}
-	number := func(at []byte) int { return int(binary.BigEndian.Uint16(at)) }
-	class := Class{Name: name, Java: number(data[6:]) - majorOfJava0}
-	count, rest := number(data[8:]), data[headerSize:]
-	for i := 1; i < count; i++ {
-		if len(rest) < 3 {
-			return Class{}, false
-		}
-		tag, size := rest[0], constantSizes[rest[0]]
-		if tag == textTag {
-			size = 2 + number(rest[1:])
-		}
-		if size == 0 || size >= len(rest) {
-			return Class{}, false
-		}
-		switch tag {
-		case textTag:
-			class.Constants = append(class.Constants, string(rest[3:1+size]))
-		case longTag, doubleTag:
-			i++ // These take two places.
-		}
-		rest = rest[1+size:]
-	}
-	return class, true
 }

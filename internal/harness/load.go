@@ -26,6 +26,11 @@ func Load(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Parse(path, text)
+}
+
+// Parse checks the text of a harness file as if it lay at path.
+func Parse(path string, text []byte) (*File, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err

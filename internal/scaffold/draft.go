@@ -15,11 +15,10 @@ type draft struct {
 	*harness.File
 	// Comments explain mocks and services, by name.
 	Comments map[string]string
-	// Token is the Authorization header's value, if the gateway wants one.
-	Token      string
-	JavaRoutes bool
 
 	module module
+	code   code
+	load   springconfig.Options
 	config *springconfig.Config
 	// jar is nil until the project is built.
 	jar    *bootjar.Jar
@@ -32,45 +31,79 @@ func newDraft(options Options) (*draft, error) {
 		return nil, err
 	}
 	d := &draft{module: module, Comments: map[string]string{}}
-	gateway := harness.App{Profiles: options.Profiles}
-	if gateway.Jar, d.jar, err = module.findJar(); err == nil {
+	app := harness.App{Profiles: options.Profiles, Properties: map[string]string{}}
+	if app.Jar, d.jar, err = module.findJar(); err == nil {
 		defer d.jar.Close()
-		err = d.jar.Check(false)
+		err = d.jar.Check(true)
 	}
 	if err != nil {
 		d.toDo("%v", err)
 	}
-	if err := d.readConfig(&gateway, options); err != nil {
+	d.code = readCode(module, d.jar)
+	if err := d.readConfig(&app, options); err != nil {
 		return nil, err
 	}
 	d.File = wiring.DefaultMocks(d.config)
-	d.Gateway, d.Services = gateway, map[string]harness.Service{}
-	d.addJavaRoutes()
-	d.describeRoutes()
-	d.addContacts()
-
-	if len(gateway.Config)+len(gateway.ExternalConfig) > 0 {
-		d.result.Next = append(d.result.Next, "breakertest generate")
+	d.Gateway, d.IsService, d.Services = app, !d.isGateway(), map[string]harness.Service{}
+	d.checkJava()
+	// Each claims its addresses, so those that know most about an address go first.
+	d.addRouteUpstreams()
+	d.addFeignUpstreams()
+	d.addToken()
+	d.addLoginProviders()
+	d.addCollectors()
+	d.addRedis()
+	d.addStores()
+	d.addCodeUpstreams()
+	if err := d.addSettingUpstreams(); err != nil {
+		return nil, err
 	}
-	d.result.Next = append(d.result.Next, "breakertest run")
+	d.describeUpstreams()
+	d.result.Next = []string{"breakertest generate", "breakertest run"}
 	return d, nil
 }
 
-func (d *draft) readConfig(gateway *harness.App, options Options) (err error) {
+// isGateway believes the jar. With only config files to go by, it takes the app for one.
+func (d *draft) isGateway() bool {
+	if d.jar != nil {
+		return d.jar.IsGateway()
+	}
+	build := buildText(d.module.dir)
+	return build == "" || gatewayStarter.MatchString(build) || len(d.config.Under("spring.cloud.gateway")) > 0 || d.code.mentions("cloud.gateway")
+}
+
+// uses reports whether the app has one of the libraries, or before it is built, asks for one.
+func (d *draft) uses(artifacts ...string) bool {
+	if d.jar != nil {
+		return d.jar.Has(artifacts...)
+	}
+	return containsAny(buildText(d.module.dir), artifacts...)
+}
+
+func (d *draft) value(key string) string {
+	setting, _ := d.config.Lookup(key)
+	return setting.Value
+}
+
+func (d *draft) readConfig(app *harness.App, options Options) (err error) {
 	load := springconfig.Options{Profiles: options.Profiles}
 	if folder := d.module.configFolder(); folder != "" {
-		load.Paths, gateway.Config = []string{folder}, []string{d.module.relative(folder)}
+		load.Paths, app.Config = []string{folder}, []string{d.module.relative(folder)}
 	}
 	for _, path := range options.ExternalConfig {
-		load.Paths, gateway.ExternalConfig = append(load.Paths, path), append(gateway.ExternalConfig, d.module.relative(path))
+		load.Paths, app.ExternalConfig = append(load.Paths, path), append(app.ExternalConfig, d.module.relative(path))
 	}
 	if options.NoConfigServer {
-		gateway.Properties = map[string]string{"spring.cloud.config.enabled": "false"}
-		load.Properties = gateway.Properties
+		app.Properties["spring.cloud.config.enabled"] = "false"
+		load.Properties = app.Properties
 	}
 	if d.jar != nil {
-		load.SpringCloud = d.jar.SpringCloud()
+		load.SpringCloud, load.MVC = d.jar.SpringCloud(), d.jar.IsWebMVC()
+		if len(load.Paths) == 0 && d.jar.HasConfig() {
+			load.FS, load.Paths = d.jar, []string{bootjar.ClassesDir}
+		}
 	}
+	d.load = load
 	if d.config, err = springconfig.Load(load); err != nil {
 		return err
 	}
@@ -90,61 +123,10 @@ func (d *draft) askForServedConfig(remote springconfig.Unknown) error {
 	if setting, ok := d.config.Lookup("spring.application.name"); ok && setting.Known {
 		name = setting.Value
 	}
-	return fmt.Errorf("%s: the gateway gets settings from %s, and without them scenarios would verify defaults instead of production.\n"+
-		"Save what is served (a Spring Cloud Config server has it at /%s-%s.yml), then run init again with --external-config FILE.\n"+
+	return fmt.Errorf("%s: the app gets settings from %s, and without them scenarios would verify defaults instead of production.\n"+
+		"Save what is served (a Spring Cloud Config server has it at /%s-%s.yml), then add --external-config FILE.\n"+
 		"If nothing that matters is served, use --no-config-server",
 		remote.Origin.Place(), strings.TrimPrefix(remote.What, "config imported from "), name, d.config.Profiles[len(d.config.Profiles)-1])
-}
-
-func (d *draft) addJavaRoutes() {
-	origin := d.config.Java.Routes
-	uris := d.module.javaURIs()
-	if d.JavaRoutes = !origin.IsDefault() || len(uris) > 0; !d.JavaRoutes {
-		return
-	}
-	d.note("Some routes are written in code. Declare them under gateway.routes, so that generate and the warm-up know of them.")
-	for _, uri := range uris {
-		address, err := harness.Address(uri)
-		if err != nil {
-			continue
-		}
-		if strings.HasPrefix(address, "lb:") {
-			wiring.AddMock(d.File, uri, "")
-		} else {
-			d.toDo("A route in code goes to %s, and no setting can point it at a mock. Take its uri from a property, "+
-				`and give a mock properties: {that.property: "{url}"}; or name the address as a real service.`, address)
-		}
-	}
-}
-
-func (d *draft) describeRoutes() {
-	routes := map[string][]string{}
-	for _, route := range d.config.Routes {
-		if name := wiring.AddMock(d.File, route.URI.Value, ""); name != "" {
-			routes[name] = append(routes[name], route.ID)
-		} else if route.Proxies() {
-			d.toDo("The uri of route %q (%s) is no address that a mock could stand in for. Set what it needs under gateway.properties, and add a mock.", route.ID, route.Origin.Place())
-		}
-	}
-	for _, name := range d.MockNames() {
-		mock := d.Mocks[name]
-		standsFor := mock.Addresses[len(mock.Addresses)-1]
-		if len(mock.Properties) > 0 {
-			standsFor = "an address from the environment"
-		}
-		if len(routes[name]) > 0 {
-			standsFor += " (route " + strings.Join(routes[name], ", ") + ")"
-		}
-		d.found("mock %s stands in for %s", name, standsFor)
-	}
-	if d.config.MVC && d.jar == nil {
-		d.toDo("This is a WebMVC gateway, whose actuator does not list its routes. Start it yourself, and replace gateway.jar with gateway.url.")
-	}
-	if d.value(d.config.Prefix+".discovery.locator.enabled") == "true" {
-		d.note("The discovery locator makes a route for each mock. Add your registered services under mocks, by name.")
-	} else if len(d.config.Routes) == 0 && !d.JavaRoutes {
-		d.note("The config has no routes. If they are in a profile, name it with --profile; `breakertest lint` shows keys that Spring ignores.")
-	}
 }
 
 func (d *draft) found(format string, args ...any) {

@@ -10,6 +10,14 @@ import (
 	"github.com/breakertest/breakertest/internal/wiring"
 )
 
+// feature is the first one. Subject is "gateway" or "service".
+type feature struct {
+	Subject  string
+	Scenario *scenario
+}
+
+func (d *draft) firstFeature() feature { return feature{Subject: d.Key(), Scenario: d.firstScenario()} }
+
 // scenario is the route that the first feature tries.
 type scenario struct {
 	Route, Mock string

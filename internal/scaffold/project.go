@@ -16,24 +16,45 @@ import (
 
 const (
 	resources = "src/main/resources"
-	// moduleDepth is how far below the project's folder a gateway module may lie.
+	// moduleDepth is how far below the project's folder the app's module may lie.
 	moduleDepth = 4
 )
 
 var (
 	gradleFiles    = []string{"build.gradle", "build.gradle.kts"}
 	gatewayStarter = regexp.MustCompile(`spring[-.]?cloud[-.]?(starter[-.]?)?gateway`)
+	breakerStarter = regexp.MustCompile(`resilience4j|circuitbreaker`)
 	skippedFolders = []string{"src", "target", "build", "node_modules", "out"}
 )
 
-// module is the folder of the gateway's build file, inside the project's folder root.
+// module is the folder of the app's build file, inside the project's folder root.
 type module struct{ root, dir string }
 
 func findModule(root string) (module, error) {
 	if len(configIn(filepath.Join(root, resources))) > 0 {
 		return module{root, root}, nil
 	}
-	var gateways []string
+	for _, kind := range []struct {
+		plural     string
+		dependency *regexp.Regexp
+	}{{"gateways", gatewayStarter}, {"services with circuit breakers", breakerStarter}} {
+		switch dirs := modulesWith(root, kind.dependency); {
+		case len(dirs) > 1:
+			return module{}, fmt.Errorf("%s holds several %s (%s); name the folder of the one to test", root, kind.plural, strings.Join(dirs, ", "))
+		case len(dirs) == 1:
+			return module{root, dirs[0]}, nil
+		}
+	}
+	whole := module{root, root}
+	if folder, _ := whole.builder(); len(configIn(root)) > 0 || len(harness.MatchJars(folder, "*.jar")) > 0 {
+		return whole, nil
+	}
+	return module{}, fmt.Errorf("%s holds no Spring Cloud Gateway and no service: there is no application.yml or application.properties in it or in %s, "+
+		"and no module depends on a gateway starter or on Resilience4j; name the folder that has the app's pom.xml or build.gradle", root, resources)
+}
+
+func modulesWith(root string, dependency *regexp.Regexp) []string {
+	var dirs []string
 	// The walk skips what it cannot read, and so ends without an error.
 	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
 		switch {
@@ -42,21 +63,12 @@ func findModule(root string) (module, error) {
 		case path != "." && (strings.HasPrefix(entry.Name(), ".") || slices.Contains(skippedFolders, entry.Name())), strings.Count(path, "/") >= moduleDepth:
 			return fs.SkipDir
 		}
-		if dir := filepath.Join(root, path); exists(filepath.Join(dir, "src/main")) && gatewayStarter.MatchString(buildText(dir)) {
-			gateways = append(gateways, dir)
+		if dir := filepath.Join(root, path); exists(filepath.Join(dir, "src/main")) && dependency.MatchString(buildText(dir)) {
+			dirs = append(dirs, dir)
 		}
 		return nil
 	})
-	switch {
-	case len(gateways) > 1:
-		return module{}, fmt.Errorf("%s holds several gateways (%s); run init on the one to test", root, strings.Join(gateways, ", "))
-	case len(gateways) == 1:
-		return module{root, gateways[0]}, nil
-	case len(configIn(root)) > 0:
-		return module{root, root}, nil
-	}
-	return module{}, fmt.Errorf("%s holds no Spring Cloud Gateway: there is no application.yml or application.properties in it or in %s, "+
-		"and no module depends on a gateway starter; name the folder that has the gateway's pom.xml or build.gradle", root, resources)
+	return dirs
 }
 
 func buildText(dir string) string {
@@ -84,7 +96,7 @@ func configIn(dir string) []string {
 	return files
 }
 
-// configFolder is empty for a gateway that is configured in Java alone.
+// configFolder is empty for an app that is configured in Java alone.
 func (m module) configFolder() string {
 	for _, dir := range []string{filepath.Join(m.dir, resources), m.dir} {
 		if len(configIn(dir)) > 0 {
@@ -124,7 +136,7 @@ func (m module) builder() (folder, command string) {
 func (m module) findJar() (value string, jar *bootjar.Jar, err error) {
 	folder, command := m.builder()
 	value = m.relative(filepath.Join(folder, "*.jar"))
-	err = fmt.Errorf("The gateway's jar is not built yet. Build it with: %s", command)
+	err = fmt.Errorf("The jar is not built yet. Build it with: %s", command)
 	candidates := harness.MatchJars(folder, "*.jar")
 	slices.SortStableFunc(candidates, func(a, b string) int { return modified(b).Compare(modified(a)) })
 	for _, path := range candidates {
@@ -144,27 +156,4 @@ func modified(path string) time.Time {
 		return time.Time{}
 	}
 	return info.ModTime()
-}
-
-// javaURI finds the literal in .uri("...") of the Java DSL, and in uri("...") of the Kotlin one.
-var javaURI = regexp.MustCompile(`\buri\(\s*"([a-z:]+://[^"$\\]+)"\s*\)`)
-
-// javaURIs lists the literal addresses of routes that are written in code.
-func (m module) javaURIs() []string {
-	var uris []string
-	sources := os.DirFS(filepath.Join(m.dir, "src/main"))
-	_ = fs.WalkDir(sources, ".", func(path string, _ fs.DirEntry, _ error) error {
-		if extension := filepath.Ext(path); extension != ".java" && extension != ".kt" {
-			return nil
-		}
-		if text, _ := fs.ReadFile(sources, path); strings.Contains(string(text), "RouteLocator") {
-			for _, match := range javaURI.FindAllStringSubmatch(string(text), -1) {
-				if !slices.Contains(uris, match[1]) {
-					uris = append(uris, match[1])
-				}
-			}
-		}
-		return nil
-	})
-	return uris
 }

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,6 +27,9 @@ func yamlList(texts []string) string {
 	}
 	return "[" + strings.Join(quoted, ", ") + "]"
 }
+
+// jsonText is a claim as YAML, of which JSON is a part.
+func jsonText(value json.RawMessage) string { return strings.ReplaceAll(string(value), "${", "$${") }
 
 func gherkinText(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(oneLine(text)) + `"`

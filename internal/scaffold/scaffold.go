@@ -35,7 +35,7 @@ type Options struct {
 type Result struct {
 	// Written and Kept are paths. A kept file was there already.
 	Written, Kept []string
-	// Found says what stands in for each thing that the gateway contacts.
+	// Found says what stands in for each thing that the app contacts.
 	Found []string
 	// ToDo must be seen to before a run, and Notes may matter.
 	ToDo, Notes []string
@@ -52,8 +52,8 @@ type output struct {
 func Init(options Options) (Result, error) {
 	var result Result
 	var outputs []output
-	if info, err := os.Stat(options.Dir); err != nil || !info.IsDir() {
-		return result, fmt.Errorf("%s is not a folder; name the folder of the Spring project", options.Dir)
+	if err := requireFolder(options.Dir); err != nil {
+		return result, err
 	}
 	if path := filepath.Join(options.Dir, harness.DefaultPath); exists(path) {
 		// The mocks in it may have been renamed, so a first feature could not be trusted either.
@@ -68,7 +68,7 @@ func Init(options Options) (Result, error) {
 		}
 		outputs = []output{
 			{harness.DefaultPath, render("breakertest.yaml.tmpl", draft)},
-			{firstFeature, render("first.feature.tmpl", draft.firstScenario())},
+			{firstFeature, render("first.feature.tmpl", draft.firstFeature())},
 		}
 		result = draft.result
 	}
@@ -97,6 +97,35 @@ func Init(options Options) (Result, error) {
 	return result, nil
 }
 
+// Temporary gives the harness file that Init would write, and writes nothing. Its Path is where
+// that file would lie. The Result has only Found, Notes and ToDo.
+func Temporary(options Options) (*harness.File, Result, error) {
+	if err := requireFolder(options.Dir); err != nil {
+		return nil, Result{}, err
+	}
+	draft, err := newDraft(options)
+	if err != nil {
+		return nil, Result{}, err
+	}
+	result := draft.result
+	result.Next = nil
+	for _, name := range draft.ServiceNames() {
+		if draft.Services[name].Image == "" {
+			return nil, result, fmt.Errorf("the %s contacts a %s service, and only a harness file can say what stands in for it; "+
+				"write one with `breakertest init %s`, and fill in services.%[2]s", draft.Key(), name, shellWord(options.Dir))
+		}
+	}
+	file, err := harness.Parse(filepath.Join(options.Dir, harness.DefaultPath), render("breakertest.yaml.tmpl", draft))
+	return file, result, err
+}
+
+func requireFolder(dir string) error {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s is not a folder; name the folder of the Spring project", dir)
+	}
+	return nil
+}
+
 func create(path string, text []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
@@ -118,7 +147,7 @@ func exists(path string) bool {
 var templateFiles embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"yaml": yamlText, "list": yamlList, "gherkin": gherkinText, "line": oneLine,
+	"yaml": yamlText, "list": yamlList, "gherkin": gherkinText, "line": oneLine, "json": jsonText,
 }).ParseFS(templateFiles, "templates/*"))
 
 func render[T any](name string, data T) []byte {

@@ -56,7 +56,6 @@ func TestEveryKindOfUpstreamEndsAtAMock(t *testing.T) {
 }
 
 func TestOtherContactsGetStandInsAndNoSecretIsCopied(t *testing.T) {
-	t.Setenv("GATEWAY_TOKEN", "abc")
 	result, file, err := initProject(t, `
 spring.data.redis: {url: 'redis://me:hunter2@redis.example', password: hunter2}
 spring.security.oauth2:
@@ -69,7 +68,7 @@ shop.audit-url: https://me:hunter2@audit.example
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, want := file.MockNames(), []string{"sso", "telemetry", "token-issuer"}; !reflect.DeepEqual(got, want) {
+	if got, want := file.MockNames(), []string{"audit", "sso", "telemetry", "token-issuer"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("the mocks are %q, want %q", got, want)
 	}
 	want := map[string]string{
@@ -78,12 +77,12 @@ shop.audit-url: https://me:hunter2@audit.example
 	if got := file.Services["redis"].Properties; len(file.Services) != 1 || !reflect.DeepEqual(got, want) {
 		t.Errorf("the services are %+v", file.Services)
 	}
-	if got := file.Headers.Get("Authorization"); got != "Bearer abc" {
-		t.Errorf("the token is %q", got)
+	if file.Token == nil || file.Token.Issuer != "token-issuer" {
+		t.Errorf("the token is %+v", file.Token)
 	}
 	text, _ := os.ReadFile(file.Path)
 	said := strings.Join(append(append(result.Found, result.Notes...), result.ToDo...), "\n")
-	if !strings.Contains(said, "stay as they are: shop.audit-url.") || strings.Contains(said+string(text), "hunter2") {
+	if strings.Contains(said+string(text), "hunter2") {
 		t.Errorf("init said:\n%s\nand wrote:\n%s", said, text)
 	}
 }
