@@ -162,7 +162,7 @@ func TestAdoptionNamesATimeLimitThatJavaOverrides(t *testing.T) {
 		return fmt.Sprintf("%s:%d", feature, 1+strings.Count(before, "\n"))
 	}
 	s.run(scenario("A timeout counts as a failure"), scenario("catalog opens at")).
-		wantExit(1, "FAILED A timeout counts as a failure", "PASSED catalog opens at", "within 2000ms", "within 700ms", "differs from its config")
+		wantExit(1, "FAILED A timeout counts as a failure", "PASSED catalog opens at", "within 2000ms", "within 700ms", "run breakertest generate again")
 }
 
 func TestAdoptionCopesWithJavaRoutesAConfigServerAndARegistry(t *testing.T) {

@@ -2,7 +2,9 @@ package differential
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,15 +19,33 @@ import (
 
 const controlFeature = `Feature: A gateway that differs from its files
 
-  Scenario: aiCB
+  Scenario: left alone
     Given the gateway is running
     And "ai-service" answers in turn: 3 x 200, 500
     When I send 5 requests to "GET /api/ai/chat"
+    Then breaker "aiCB" is OPEN
+    And breaker "aiCB" behaved as configured
+
+  Scenario: with a failure that the model never hears of
+    Given the gateway is running
+    And "ai-service" answers in turn: 500, 3 x 200, 500
+    When someone else calls the route
+    And I send 4 requests to "GET /api/ai/chat"
     Then breaker "aiCB" behaved as configured
 `
 
-// The jar opens aiCB at 40%, and the file that the model reads says 50%.
-func TestModelDisagreesWithAGatewayThatDiffersFromItsFiles(t *testing.T) {
+func someoneElse(v *steps.Vocabulary) {
+	v.Step(`^someone else calls the route$`, func(_ context.Context, s *steps.Scenario, _ []string) error {
+		response, err := http.Get(s.GatewayURL() + "/api/ai/chat")
+		if err != nil {
+			return err
+		}
+		return response.Body.Close()
+	})
+}
+
+// The jar opens aiCB at 40%, and its file says 50%.
+func TestModelFollowsTheSettingsInForceAndCanDisagree(t *testing.T) {
 	testenv.Slow(t)
 	testenv.Java(t)
 	options := spring.Options{Boot: os.Getenv("BREAKERTEST_BOOT")}
@@ -46,10 +66,10 @@ func TestModelDisagreesWithAGatewayThatDiffersFromItsFiles(t *testing.T) {
 	var output bytes.Buffer
 	verdict, err := steps.Run(t.Context(), steps.Options{
 		Config: write(t, dir, "breakertest.yaml", config), Paths: []string{write(t, dir, "control.feature", controlFeature)},
-		Runtime: os.Getenv("BREAKERTEST_RUNTIME"), Out: filepath.Join(dir, "out"), Output: &output,
+		Runtime: os.Getenv("BREAKERTEST_RUNTIME"), Out: filepath.Join(dir, "out"), Output: &output, Steps: someoneElse,
 	})
 	testenv.Check(t, err)
-	for _, want := range []string{"the breaker is CLOSED, with 2 failed and 0 slow among 5", "it had gone OPEN"} {
+	for _, want := range []string{"PASSED left alone", "FAILED with a failure", "it had gone OPEN"} {
 		if verdict != record.Failed || !strings.Contains(output.String(), want) {
 			t.Fatalf("want a failure with %q, but the run is %s:\n%s", want, verdict, &output)
 		}

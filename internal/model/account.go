@@ -51,7 +51,9 @@ func (h History) replayAccount(settings Settings) (result Result) {
 }
 
 func (h History) account(index int, e record.BreakerEvent, slack, slowAfter time.Duration) *event {
-	around := func(at time.Duration) span { return span{min(at-slack, h.ReadFrom), min(at+slack, h.ReadFrom)} }
+	around := func(at time.Duration) span {
+		return span{min(max(at-slack, 0), h.ReadFrom), min(at+slack, h.ReadFrom)}
+	}
 	c := &call{seq: int64(index), fate: "it was rejected"}
 	outcome, admitted := eventOutcomes[e.Type]
 	if !admitted {

@@ -102,6 +102,7 @@ type recording struct {
 	History
 	requests []record.Request
 	hits     []record.Hit
+	told     []record.BreakerEvent
 }
 
 func (r *recording) replay(config *springconfig.Config) Result {
@@ -148,6 +149,9 @@ func simulate(t testing.TB, config *springconfig.Config, arrivals []arrival, blu
 		}
 		b.Advance(to - b.now)
 	}
+	tell := func(eventType string, took time.Duration, exception string) {
+		r.told = append(r.told, record.BreakerEvent{At: b.now, Took: took, Breaker: "aiCB", Type: eventType, Error: exception})
+	}
 	type action struct {
 		at time.Duration
 		do func()
@@ -164,6 +168,7 @@ func simulate(t testing.TB, config *springconfig.Config, arrivals []arrival, blu
 		schedule(a.at, func() {
 			if !b.Admit() {
 				end(record.ByOpenBreaker)
+				tell("NOT_PERMITTED", 0, "")
 				return
 			}
 			hit := record.Hit{At: a.at + jitter(), Traffic: 1, Seq: int64(seq), Status: a.status, Delay: a.delay}
@@ -174,11 +179,14 @@ func simulate(t testing.TB, config *springconfig.Config, arrivals []arrival, blu
 				case took > limit:
 					b.TimeOut(Failure, limit)
 					end(record.ByTimeLimiter)
+					tell("ERROR", limit, "java.util.concurrent.TimeoutException")
 				case a.status == 500:
 					b.Complete(Failure, took)
+					tell("ERROR", took, "500")
 					end(record.ByUpstream)
 				default:
 					b.Complete(Success, took)
+					tell("SUCCESS", took, "")
 					end(record.ByUpstream)
 					request.Status, request.Source = a.status, record.FromUpstream
 				}
