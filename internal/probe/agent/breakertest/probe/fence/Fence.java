@@ -11,7 +11,8 @@ import java.util.Set;
 
 /**
  * Decides every connection that the app opens. Calls to {@link Hooks} are added to a few classes of the JDK, and
- * {@link Gate} answers them. This package runs before the app does, so it keeps clear of lambdas, which are slow to link.
+ * {@link Gate} answers them. This package runs before the app does, so it keeps clear of lambdas and of + on strings,
+ * which are slow to link.
  */
 public final class Fence {
     static final String HOOKS = "breakertest/probe/fence/Hooks";
@@ -40,7 +41,7 @@ public final class Fence {
             gate = installing;
             problem = null;
         } catch (Throwable e) {
-            problem = "the fence does not fit Java " + System.getProperty("java.version") + ": " + e;
+            problem = "the fence could not be put up on Java " + System.getProperty("java.version") + ": " + e;
         }
     }
 

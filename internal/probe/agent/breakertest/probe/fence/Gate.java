@@ -8,7 +8,10 @@ import java.net.ConnectException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
+import java.net.Proxy;
+import java.net.Socket;
 import java.net.UnknownHostException;
+import java.nio.channels.SocketChannel;
 import java.nio.charset.StandardCharsets;
 import java.security.cert.CertificateException;
 import java.security.cert.CertificateFactory;
@@ -27,6 +30,8 @@ final class Gate extends Hooks {
     /** An app may take its hosts from the requests that it gets. */
     private static final int MAX_REFUSED_ADDRESSES = 1000;
     private static final String FURTHER_ADDRESSES = "*:*";
+    private static final String CHECKED_HOST = "fence.invalid";
+    private static final int CHECK_TIMEOUT_MILLIS = 1000;
 
     private final Instrumentation instrumentation;
     private final Rules rules;
@@ -52,6 +57,26 @@ final class Gate extends Hooks {
         Patch.applyToJdk(instrumentation, !certificates.isEmpty());
         names.learnOwnName();
         netty.switchNativeTransportOff();
+        check();
+    }
+
+    /** A JDK may have the patched methods and yet connect by others. Were it so, port 0 on loopback leads nowhere. */
+    private void check() throws IOException {
+        InetSocketAddress nowhere = new InetSocketAddress(names.addresses(CHECKED_HOST)[0], 0);
+        try (Socket plain = new Socket(Proxy.NO_PROXY); SocketChannel channel = SocketChannel.open()) {
+            for (Socket socket : List.of(plain, channel.socket())) {
+                try {
+                    socket.connect(nowhere, CHECK_TIMEOUT_MILLIS);
+                } catch (IOException e) {
+                    // Only the list of refusals tells whose refusal this is.
+                }
+                synchronized (refusals) {
+                    if (refusals.remove(CHECKED_HOST.concat(":0")) == null) {
+                        throw new IOException("its sockets go round the fence");
+                    }
+                }
+            }
+        }
     }
 
     @Override
@@ -78,12 +103,12 @@ final class Gate extends Hooks {
     }
 
     private ConnectException refuse(String host, int port) {
-        String address = (host.contains(":") ? "[" + host + "]" : host) + ":" + port;
+        String address = String.join(":", host.contains(":") ? String.join("", "[", host, "]") : host, Integer.toString(port));
         synchronized (refusals) {
             String key = refusals.size() < MAX_REFUSED_ADDRESSES || refusals.containsKey(address) ? address : FURTHER_ADDRESSES;
             refusals.put(key, refusals.getOrDefault(key, 0L) + 1);
         }
-        return new ConnectException("Connection refused by the breakertest fence: " + address + " is neither a mock nor a real service");
+        return new ConnectException(String.join(" ", "Connection refused by the breakertest fence:", address, "is neither a mock nor a real service"));
     }
 
     Map<String, Long> refusals() {
