@@ -15,9 +15,11 @@ type answer struct {
 
 var (
 	healthy = answerWith(http.StatusOK)
-	reset   = answer{words: "resets connections"}
-	down    = answer{words: "is down"}
-	hang    = answer{words: "hangs", delay: 24 * time.Hour}
+	// usual is healthy in other words: it keeps the status that the harness file gives the mock's answer.
+	usual = answer{words: "is healthy", status: http.StatusOK}
+	reset = answer{words: "resets connections"}
+	down  = answer{words: "is down"}
+	hang  = answer{words: "hangs", delay: 24 * time.Hour}
 )
 
 func answerWith(status int) answer {

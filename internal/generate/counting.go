@@ -38,7 +38,7 @@ func counts(fault answer, subject string) func(*script) {
 			verdicts[i] = verdict + " " + strings.Join(names[verdict], " and ")
 		}
 		sc.name = subject + " " + strings.Join(verdicts, ", but ")
-		if _, certain := sc.agreed(received); certain && sc.simulations[0].hits > 1 {
+		if _, certain := sc.agreed(received); certain && sc.simulations[0].hits > sc.usualHits() {
 			sc.name += fmt.Sprintf(", after %d attempts", sc.simulations[0].hits)
 			if fault.status != 0 || sc.method != http.MethodGet {
 				sc.showsRules = append(sc.showsRules, "retry-amplification")
@@ -50,7 +50,11 @@ func counts(fault answer, subject string) func(*script) {
 		if fault != down {
 			sc.also(received)
 		}
-		sc.also(fromUpstream(), status())
+		if sc.trials == nil {
+			sc.also(fromUpstream(), status())
+		} else {
+			sc.showClient(fault)
+		}
 	}
 }
 
@@ -68,7 +72,7 @@ func describeBooking(reading model.Reading) string {
 func (sc *script) noteBooking(g *guard, fault answer, reading model.Reading) {
 	passedOn := sc.simulations[0].endings[0].source == record.FromUpstream
 	switch {
-	case reading.Failed > 0:
+	case reading.Failed > 0 || sc.isEndpoint:
 	case !passedOn:
 		sc.showsRules = append(sc.showsRules, "failure-not-recorded")
 	case fault.status >= http.StatusInternalServerError:
@@ -80,7 +84,7 @@ func (sc *script) noteBooking(g *guard, fault answer, reading model.Reading) {
 }
 
 // statuses are the usual ones, and those that the route's filters name.
-func (r *route) statuses() []int {
+func (r *entry) statuses() []int {
 	statuses := []int{404, 500, 502, 503, 504}
 	for _, g := range r.guards {
 		statuses = append(statuses, g.StatusCodes.Value...)
@@ -109,18 +113,4 @@ func addToOutline(outlines []scenario, s scenario, status int) []scenario {
 	}
 	outlines[i].statuses = append(outlines[i].statuses, code)
 	return outlines
-}
-
-func fallsBack(sc *script) {
-	sc.name = "The fallback answers a " + sc.request.Method
-	sc.send(1, reset)
-	sc.then(fromFallback())
-	// An application's own error page can pass for a fallback.
-	sc.then(stated("no response has status 404"), stated("no response has status 405"))
-	if sc.simulations[0].lost != "" && sc.retries(sc.method) {
-		sc.showsRules = []string{retriedFallback}
-	}
-	if sc.request.Method != http.MethodGet {
-		sc.notes = append(sc.notes, "A forward keeps the request's method, so a fallback that is mapped for GET alone answers 405.")
-	}
 }

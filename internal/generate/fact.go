@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/internal/model"
+	"github.com/breakertest/breakertest/internal/survey"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -14,7 +15,7 @@ type fact func(*simulation) string
 
 func (g *guard) fact(describe func(model.Reading) string) fact {
 	return func(sim *simulation) string {
-		if text := describe(sim.read(g)); text != "" && sim.lost == "" {
+		if text := describe(sim.read(g)); text != "" && sim.lost == "" && g.doubt == nil && !sim.unsure[g.Name] {
 			return "breaker " + quote(g.Name) + " " + text
 		}
 		return ""
@@ -41,16 +42,29 @@ func (g *guard) rejections() fact {
 	})
 }
 
+func (g *guard) rejectedSome() fact {
+	return g.fact(func(r model.Reading) string { return onlyIf(r.Rejected > 0, "has rejected at least 1 call") })
+}
+
+func (g *guard) behaved() fact {
+	return stated("breaker " + quote(g.Name) + " behaved as configured")
+}
+
 // namesLimit has a failing scenario show the timeout that is really in force.
 func (g *guard) namesLimit() fact {
 	return func(sim *simulation) string {
 		var message string
-		switch last := sim.endings[len(sim.endings)-1]; last.by {
-		case record.ByTimeLimiter:
+		switch last := sim.endings[len(sim.endings)-1]; {
+		case last.limit == 0:
+		case last.by == record.ByTimeLimiter:
 			message = fmt.Sprintf("within %dms", last.limit.Milliseconds())
-		case record.ByResponseTimeout:
-
+		case last.by == record.ByResponseTimeout:
+			// Java writes a longer one in minutes and seconds.
 			message = onlyIf(last.limit < time.Minute, fmt.Sprintf("timeout: PT%gS", float64(last.limit.Milliseconds())/1000))
+		}
+		if handler := sim.endings[len(sim.endings)-1].fellTo; handler != nil && handler.Position > g.Position {
+			// The exception went no further than that fallback.
+			return ""
 		}
 		return g.fact(func(r model.Reading) string {
 			return onlyIf(r.Failed > 0 && message != "", "last failed with "+quote(message))
@@ -59,7 +73,7 @@ func (g *guard) namesLimit() fact {
 }
 
 func received(sim *simulation) string {
-	return onlyIf(sim.lost == "", quote(sim.route.mock)+" received "+plural(sim.hits, "request"))
+	return onlyIf(sim.lost == "" && !sim.hitsUnknown, quote(sim.entry.mock)+" received "+plural(sim.hits, "request"))
 }
 
 func receivedNone(sim *simulation) string { return onlyIf(sim.hits == 0, received(sim)) }
@@ -89,6 +103,14 @@ func fromUpstream() fact {
 	}))
 }
 
+// gotThrough is what shows that requests were served as healthy ones are.
+func (r *entry) gotThrough() fact {
+	if r.trials == nil {
+		return fromUpstream()
+	}
+	return func(sim *simulation) string { return onlyIf(sim.hits > 0 && status()(sim) != "", received(sim)) }
+}
+
 func cutOff() fact {
 	return unlessLost(every(func(e ending) string { return onlyIf(e.limit > 0, "no response came from the upstream") }))
 }
@@ -114,7 +136,7 @@ func (sc *script) endedInTime() fact {
 			most = max(most, e.took)
 		}
 	}
-	return unlessLost(stated("every response took less than " + span(most+2*margin(most))))
+	return unlessLost(stated("every response took less than " + span(most+2*survey.Margin(most))))
 }
 
 func stated(text string) fact { return func(*simulation) string { return text } }

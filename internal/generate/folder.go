@@ -52,7 +52,7 @@ func (r Result) readOwn(path string) (string, bool, error) {
 	return text, text == r.sealed(filepath.Base(path), body), err
 }
 
-var profileStep = regexp.MustCompile(`the gateway is running with profile "([^"]+)"`)
+var profileStep = regexp.MustCompile(`the (?:gateway|service) is running with profile "([^"]+)"`)
 
 // ProfilesIn lists the sets of profiles for which a folder holds features as generate left them.
 func ProfilesIn(folder string) [][]string {
@@ -78,7 +78,7 @@ func ProfilesIn(folder string) [][]string {
 }
 
 // Plan lists a change for each feature, in their order, and then the removal of features that were
-// generated for the same profiles and whose routes are gone. It refuses to replace a user's file.
+// generated for the same profiles and whose entry points are gone. It refuses to replace a user's file.
 func (r Result) Plan(folder string) ([]Change, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

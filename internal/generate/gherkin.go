@@ -22,21 +22,24 @@ const (
 type step struct{ keyword, text string }
 
 type scenario struct {
-	name string
-
+	name  string
 	notes []string
-
+	// detour says why it sends another method than the feature's first.
 	detour string
 	steps  []step
-
+	// statuses are the rows of an outline.
 	statuses []string
 	lasts    time.Duration
 	method   string
 
+	// breaker is the one that it is about, if any, and opens says that it opens it.
 	breaker string
+	opens   bool
+	// fails says why it is known to fail.
+	fails string
 
-	showsRules []string
-
+	// showsRules and showsValues are the lint rules and the settings whose effect it shows.
+	showsRules  []string
 	showsValues []springconfig.Origin
 	trap        bool
 }
@@ -50,6 +53,9 @@ func (s scenario) write(out *strings.Builder) {
 	}
 	var body strings.Builder
 	fmt.Fprintf(&body, "  Scenario%s: %s\n", onlyIf(len(s.statuses) > 1, " Outline"), s.name)
+	if s.fails != "" {
+		s.notes = append(s.notes, "This failed when it was written: "+s.fails+".")
+	}
 	for _, note := range s.notes {
 		writeParagraph(&body, "    ", note)
 		body.WriteString("\n")
@@ -65,6 +71,14 @@ func (s scenario) write(out *strings.Builder) {
 		for _, status := range s.statuses {
 			fmt.Fprintf(out, "      | %-6s |\n", status)
 		}
+	}
+}
+
+// writeDocString follows a step that ends in a colon.
+func writeDocString(out *strings.Builder, text string) {
+	const fence = `"""`
+	for line := range strings.SplitSeq(fence+"\n"+strings.ReplaceAll(text, fence, `\"\"\"`)+"\n"+fence, "\n") {
+		fmt.Fprintf(out, "      %s\n", line)
 	}
 }
 

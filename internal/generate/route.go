@@ -1,165 +1,110 @@
 package generate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
-	"unicode"
 
-	"github.com/breakertest/breakertest/internal/model"
 	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/survey"
 )
 
-// route is a route about which scenarios can be written.
-type route struct {
-	springconfig.Route
-	mock string
-
-	requests []routematch.Request
-	carried  http.Header
-	pace     time.Duration
-
-	metadataTimeout springconfig.Origin
-	guards          []*guard
-
-	assumptions []string
-}
-
-type guard struct {
-	springconfig.Guard
-	settings model.Settings
-
-	harmless map[answer]bool
-}
-
-func (g *guard) recordsEverything() bool {
-	return len(g.Breaker.RecordExceptions.Value) == 0 && g.Breaker.Book(springconfig.NoInstance) == springconfig.BookedFailure
-}
-
-func (r *route) retries(method string) bool {
-	return r.Retry != nil && slices.Contains(r.Retry.Methods.Value, method)
-}
-
-// limit is the shortest timeout on one attempt, or 0 if there is none.
-func (r *route) limit() time.Duration {
-	limit := r.ResponseTimeout.Value
-	for _, g := range r.guards {
-		if own := g.Breaker.TimeLimit.Value; own > 0 && (limit == 0 || own < limit) {
-			limit = own
-		}
-	}
-	return limit
-}
-
-func (r *route) assume(format string, args ...any) {
-	if text := fmt.Sprintf(format, args...); !slices.Contains(r.assumptions, text) {
-		r.assumptions = append(r.assumptions, text)
-	}
-}
-
-// readRoute returns, as its error, the reason for skipping the route.
-func readRoute(options Options, source springconfig.Route) (*route, error) {
-	r := &route{Route: source, carried: options.Header, pace: routematch.Pace(source)}
+// readRoute reads a WebFlux route. seen is what a survey found there, or nil. The error is the reason for skipping it.
+func readRoute(options Options, source springconfig.Route, seen *survey.Entry) (*entry, error) {
+	r := &entry{Route: source, pace: routematch.Pace(source)}
 	switch {
 	case len(r.Breakers) == 0:
 		return nil, errors.New("it has no CircuitBreaker filter")
 	case options.Config.MVC:
-		return nil, errors.New("scenarios are generated only for the WebFlux gateway, and this is the WebMVC one")
-	case r.Unnamed:
-		return nil, errors.New("it has no id; give it one")
+		return nil, errors.New("only the running gateway shows what a fault does on a WebMVC route")
+	case r.Unnamed && seen == nil:
+		return nil, errors.New("it has no id, so only the running gateway can name it")
 	case !r.Proxies() || strings.HasPrefix(strings.TrimPrefix(r.URI.Value, "lb:"), "ws"):
 		return nil, errors.New("it does not pass HTTP requests on to another server")
+	case seen != nil && seen.Obstacle != "":
+		return nil, obstacle(seen.Obstacle)
 	}
 	written, _ := options.Config.Lookup(fmt.Sprintf("%s.routes[%d].metadata.response-timeout", options.Config.Prefix, r.Index))
 	r.metadataTimeout = written.Origin
-	var err error
-	if r.mock, err = options.MockOf(source); err != nil {
-		return nil, err
-	}
-	for _, check := range []func(*springconfig.Config) error{r.readGuards, r.checkNames, r.findRequests, r.checkFilters, r.checkFallbacks} {
-		if err := check(options.Config); err != nil {
+	for _, check := range []func() error{
+		func() error { return r.findMock(options, seen) },
+		r.readGuards,
+		func() error { return r.checkNames(onlyIf(!r.Unnamed, r.ID)) },
+		func() error { return r.checkCalled(seen) },
+		func() error { return r.findRequests(options, seen) },
+		func() error { return r.checkFilters(options) },
+		func() error { return r.checkFallbacks(options) },
+	} {
+		if err := check(); err != nil {
 			return nil, err
 		}
 	}
 	return r, nil
 }
 
-// rely accepts a setting that code or a config server may override. The files are what is being
-// verified, so such an override should make a scenario fail.
-func rely[T any](r *route, what string, setting *springconfig.Setting[T]) error {
-	switch {
-	case setting.Known:
-	case setting.Origin.Tentative():
-		r.assume("the settings are as in the files, though code or an import may override them")
-		setting.Known = true
-	default:
-		return fmt.Errorf("%s is not known (%s)", what, setting.Origin)
+// findMock trusts the request over the uri, which a filter may replace. The route's own call is its last.
+func (r *entry) findMock(options Options, seen *survey.Entry) (err error) {
+	r.mock, err = options.MockOf(r.Route)
+	if seen != nil && len(seen.Upstreams) > 0 && !slices.Contains(seen.Upstreams, r.mock) && !errors.Is(err, errNotAMock) {
+		r.mock, err = seen.Upstreams[len(seen.Upstreams)-1], nil
 	}
-	return nil
+	return err
 }
 
-func (r *route) readGuards(*springconfig.Config) error {
-	problems := []error{rely(r, "its response timeout", &r.ResponseTimeout), rely(r, "its connect timeout", &r.ConnectTimeout)}
+func (r *entry) readGuards() error {
+	var timeouts doubts
+	rely(&timeouts, "its response timeout", &r.ResponseTimeout)
 	for _, source := range r.Breakers {
-		if !source.Known {
+		switch {
+		case !source.Known:
 			return fmt.Errorf("the name of its breaker is not known (%s)", source.Origin.Place())
-		}
-		if slices.ContainsFunc(r.guards, func(g *guard) bool { return g.Name == source.Name }) {
+		case !source.StatusCodes.Known:
+			return fmt.Errorf("a setting of %s is not known (%s)", source.Name, source.StatusCodes.Origin)
+		case slices.ContainsFunc(r.guards, func(g *guard) bool { return g.Name == source.Name }):
 			return fmt.Errorf("each call passes %s twice; remove one of the filters", source.Name)
 		}
-		b, what := *source.Breaker, "a setting of "+source.Name
-		problems = append(problems, rely(r, what, &source.StatusCodes), rely(r, what, &b.WindowType),
-			rely(r, what, &b.RecordExceptions), rely(r, what, &b.IgnoreExceptions), rely(r, what, &b.RecordPredicate), rely(r, what, &b.IgnorePredicate))
-		for _, setting := range []*springconfig.Setting[int]{&b.WindowSize, &b.MinimumCalls, &b.Probes, &b.MaxConcurrentCalls} {
-			problems = append(problems, rely(r, what, setting))
+		g, err := readGuard(source)
+		if err != nil {
+			return err
 		}
-		for _, setting := range []*springconfig.Setting[float64]{&b.FailureRate, &b.SlowCallRate, &b.BackoffMultiplier, &b.RandomFactor} {
-			problems = append(problems, rely(r, what, setting))
-		}
-		for _, setting := range []*springconfig.Setting[bool]{&b.ExponentialBackoff, &b.RandomizedWait, &b.AutomaticTransition} {
-			problems = append(problems, rely(r, what, setting))
-		}
-		for _, setting := range []*springconfig.Duration{&b.SlowCallDuration, &b.WaitInOpen, &b.MaxWait, &b.MaxWaitInHalfOpen, &b.TimeLimit, &b.BulkheadWait} {
-			problems = append(problems, rely(r, what, setting))
-		}
-		settings, err := model.SettingsOf(b)
-		source.Breaker = &b
-		r.guards, problems = append(r.guards, &guard{source, settings, map[answer]bool{}}), append(problems, err)
+		rely(&timeouts, "the time limit of "+g.Name, &g.Breaker.TimeLimit)
+		r.guards = append(r.guards, g)
 	}
-	return cmp.Or(problems...)
+	r.timeoutDoubt = timeouts.overridable
+	return timeouts.unknown
 }
 
-func (r *route) checkNames(*springconfig.Config) error {
-	names := []string{r.ID, r.mock}
+// checkCalled finds a filter whose breaker goes by another name, or was not reached.
+func (r *entry) checkCalled(seen *survey.Entry) error {
 	for _, g := range r.guards {
-		names = append(names, g.Name)
-	}
-	for _, name := range names {
-		if strings.ContainsAny(name, `"\<>`) || strings.ContainsFunc(name, func(c rune) bool { return !unicode.IsPrint(c) }) {
-			return fmt.Errorf("a step cannot hold the name %q; rename it", name)
+		switch {
+		case seen == nil || slices.Contains(seen.Breakers, g.Name):
+		case r.Unnamed && g.Name == r.ID:
+			return errors.New("neither it nor its breaker has a name, so the breaker gets a new one at each start; name one of them")
+		default:
+			return fmt.Errorf("a healthy request to it made no call through %s", g.Name)
 		}
 	}
 	return nil
 }
 
-func (r *route) findRequests(config *springconfig.Config) error {
-	first, err := routematch.DeriveFrom(config, r.ID, routematch.Request{Header: r.carried})
-	if err != nil {
-		return err
-	}
-	r.requests = []routematch.Request{first}
-	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
-		request, err := routematch.DeriveFrom(config, r.ID, routematch.Request{Method: method, Header: r.carried})
-		if err == nil && method != first.Method && maps.EqualFunc(request.Header, first.Header, slices.Equal) {
-			r.requests = append(r.requests, request)
+func (r *entry) findRequests(options Options, seen *survey.Entry) error {
+	if seen != nil {
+		r.requests, r.body = []routematch.Request{seen.Request}, seen.Body
+	} else {
+		first, err := routematch.DeriveFrom(options.Config, r.ID, routematch.Request{Header: options.Header})
+		if err != nil {
+			return err
 		}
+		r.requests = []routematch.Request{first}
+	}
+	// What turns a POST away, such as a CSRF filter, is likely to do so with the other methods too.
+	if seen == nil || seen.PostRefused == 0 {
+		r.addMethods(options, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete)
 	}
 	return nil
 }
@@ -168,7 +113,7 @@ func (r *route) findRequests(config *springconfig.Config) error {
 var harmlessFilter = regexp.MustCompile(`^(CircuitBreaker|Retry|RequestRateLimiter|(Add|Set|Remove|Map|Rewrite|Dedupe)\w*(Header|Headers\w*|Parameter)|` +
 	`StripPrefix|PrefixPath|RewritePath|SetPath|PreserveHostHeader|SaveSession|SecureHeaders|TokenRelay|CacheRequestBody|RequestSize|RequestHeaderSize|FallbackHeaders)$`)
 
-func (r *route) checkFilters(*springconfig.Config) error {
+func (r *entry) checkFilters(options Options) error {
 	limiters := 0
 	for _, filter := range r.Filters {
 		switch name := filter.Name; {
@@ -176,10 +121,11 @@ func (r *route) checkFilters(*springconfig.Config) error {
 			return fmt.Errorf("its %s filter (%s) comes between the upstream's answer and the client", name, filter.Origin.Place())
 		case name == "RequestRateLimiter":
 			limiters++
-		case !harmlessFilter.MatchString(name):
-			r.assume("the filter %q lets the requests through", name)
+		case !harmlessFilter.MatchString(name) && options.Survey == nil:
+			r.assumptions = append(r.assumptions, fmt.Sprintf("the filter %q lets the requests through", name))
 		}
 	}
+	r.assumptions = slices.Compact(r.assumptions)
 	switch {
 	case r.Retry != nil && !r.Retry.Known:
 		return fmt.Errorf("it has two Retry filters, or one whose arguments are not known (%s)", r.Retry.Origin.Place())
@@ -195,7 +141,8 @@ func (r *route) checkFilters(*springconfig.Config) error {
 
 // checkFallbacks finds a fallback that is another route to the same mock or breaker. A route that
 // takes every path doesn't count, as a controller comes before it.
-func (r *route) checkFallbacks(config *springconfig.Config) error {
+func (r *entry) checkFallbacks(options Options) error {
+	config := options.Config
 	for _, g := range r.guards {
 		path, forwarded := strings.CutPrefix(g.Fallback, "forward:")
 		if !forwarded {
@@ -207,6 +154,9 @@ func (r *route) checkFallbacks(config *springconfig.Config) error {
 		request.Path = "/no/such/path"
 		catchAll, _ := routematch.Match(config, request)
 		other, found := config.Route(id)
+		if options.Survey != nil {
+			g.handlers = findHandlers(options.Survey.App.Endpoints, path, id != "" && id != r.ID)
+		}
 		if !found || id == catchAll || id == r.ID {
 			continue
 		}
@@ -217,5 +167,6 @@ func (r *route) checkFallbacks(config *springconfig.Config) error {
 			return fmt.Errorf("its fallback is the route %q, whose calls would be mixed up with its own", id)
 		}
 	}
+	r.preferAnsweredMethod()
 	return nil
 }

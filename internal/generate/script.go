@@ -21,16 +21,16 @@ const (
 
 // script writes a scenario's steps while it plays them in every simulation.
 type script struct {
-	*route
+	*entry
 	request     routematch.Request
 	simulations []*simulation
 	scenario
-
+	// err is the first reason why the scenario cannot be written.
 	err error
 }
 
-func newScript(r *route, request routematch.Request) *script {
-	sc := &script{route: r, request: request, scenario: scenario{method: request.Method}}
+func newScript(r *entry, request routematch.Request) *script {
+	sc := &script{entry: r, request: request, scenario: scenario{method: request.Method}}
 	for _, c := range r.everyCondition() {
 		sc.simulations = append(sc.simulations, newSimulation(r, request.Method, c))
 	}
@@ -38,7 +38,7 @@ func newScript(r *route, request routematch.Request) *script {
 }
 
 // attempt returns the scenario for the first of the route's requests with which it can be written.
-func (r *route) attempt(write func(*script)) (scenario, error) {
+func (r *entry) attempt(write func(*script)) (scenario, error) {
 	var first error
 	for _, request := range r.requests {
 		s, err := r.attemptWith(request, write)
@@ -46,7 +46,7 @@ func (r *route) attempt(write func(*script)) (scenario, error) {
 			s.detour = fmt.Sprintf("Some scenarios send %s, because with %s %v.", request.Method, r.requests[0].Method, first)
 		}
 		// Only a Retry filter tells methods apart.
-		if err == nil || !r.retries(request.Method) {
+		if err == nil || !r.retries(request.Method) || errors.Is(err, errNeedsApp) {
 			return s, err
 		}
 		if first == nil {
@@ -56,7 +56,7 @@ func (r *route) attempt(write func(*script)) (scenario, error) {
 	return scenario{}, first
 }
 
-func (r *route) attemptWith(request routematch.Request, write func(*script)) (scenario, error) {
+func (r *entry) attemptWith(request routematch.Request, write func(*script)) (scenario, error) {
 	sc := newScript(r, request)
 	write(sc)
 	// The first simulation is the quickest, and its clock starts at zero.
@@ -84,6 +84,9 @@ func (sc *script) play(keyword, text string, act func(*simulation)) {
 
 // given makes the mock answer in some way, unless it already does.
 func (sc *script) given(a answer) {
+	if a.delay > 0 {
+		sc.fail(sc.timeoutDoubt)
+	}
 	keyword := when
 	if len(sc.steps) == 0 {
 		keyword = given
@@ -142,6 +145,9 @@ func (sc *script) doubt(f fact) error {
 	if sc.err != nil {
 		return sc.err
 	}
+	if i := slices.IndexFunc(sc.guards, func(g *guard) bool { return g.doubt != nil }); i >= 0 {
+		return sc.guards[i].doubt
+	}
 	if i := slices.IndexFunc(sc.simulations, func(sim *simulation) bool { return sim.lost != "" }); i >= 0 {
 		return errors.New(sc.simulations[i].lost)
 	}
@@ -152,7 +158,7 @@ func (sc *script) doubt(f fact) error {
 	case slices.ContainsFunc(sc.simulations, differs):
 		return errors.New("the result would depend on the fallback's status, which is not in the config")
 	}
-	return errors.New("another of the route's settings takes effect first")
+	return errors.New("another setting takes effect first")
 }
 
 // then asserts facts without which the scenario would be pointless.
@@ -162,6 +168,15 @@ func (sc *script) then(facts ...fact) {
 			sc.fail(sc.doubt(f))
 		}
 		sc.also(f)
+	}
+}
+
+// expect is then where the filters tell what happens. Trials may not, so there it is also.
+func (sc *script) expect(facts ...fact) {
+	if sc.trials == nil {
+		sc.then(facts...)
+	} else {
+		sc.also(facts...)
 	}
 }
 
@@ -176,6 +191,7 @@ func (sc *script) also(facts ...fact) {
 
 // requestsToOpen looks ahead for how many requests open a breaker in the simulation that needs most.
 func (sc *script) requestsToOpen(g *guard, a answer) int {
+	sc.fail(g.doubt)
 	most := 0
 	for _, original := range sc.simulations {
 		sim, count := original.clone(), 0

@@ -1,6 +1,7 @@
 package generate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -8,40 +9,82 @@ import (
 
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/survey"
 	"github.com/breakertest/breakertest/internal/wiring"
 )
 
 // Source is where a config comes from.
 type Source struct {
-	Harness *harness.File
-
+	// Harness may be nil if there are Paths, which are config files.
+	Harness  *harness.File
 	Paths    []string
 	Profiles []string
+	// Survey runs the app of the harness file. It is nil to work from files alone.
+	Survey func(profiles []string) (*survey.Survey, error)
 }
 
-// Load reads the config as a run would, so it refuses what a run would refuse.
-func (s Source) Load() (Options, error) {
+// Load asks the app if it can be run, and reads the files otherwise. It refuses what a run would refuse.
+// whyFiles is set if it was to ask the app and could not.
+func (s Source) Load() (options Options, whyFiles string, err error) {
 	file, err := s.harnessFile()
 	if err != nil {
-		return Options{}, err
+		return Options{}, "", err
+	}
+	options = Options{
+		IsService: file.IsService, Profiles: s.Profiles, Header: file.Headers,
+		MockOf: func(route springconfig.Route) (string, error) { return mockOf(file, route) },
 	}
 	config, err := wiring.Config(file, harness.Gateway, wiring.Change{Profiles: s.Profiles})
+	whyFiles = s.whyNotRun(file)
 	if len(s.Paths) > 0 && s.Harness != nil && (err != nil || !s.isPartOf(file, config)) {
-		file.Gateway.Config = s.Paths
+		file.Gateway.Config, whyFiles = s.Paths, "the files that you named are not the app's own"
 		config, err = wiring.Config(file, harness.Gateway, wiring.Change{Profiles: s.Profiles})
 	}
-	if err != nil {
-		return Options{}, err
+	if err = cmp.Or(err, checkStarts(config, file.Key())); err != nil {
+		return Options{}, "", err
 	}
+	if s.Survey == nil {
+		whyFiles = ""
+	} else if whyFiles == "" {
+		seen, err := s.Survey(s.Profiles)
+		if err == nil {
+			options.Survey, options.Config = seen, seen.Config
+			return options, "", nil
+		}
+		if !errors.Is(err, survey.ErrNoProbe) {
+			return Options{}, "", fmt.Errorf("%w\nTo generate without starting the app, add --from-files.", err)
+		}
+		whyFiles = err.Error()
+	}
+	if options.Config = config; config == nil {
+		return Options{}, whyFiles, fmt.Errorf("%s names no config files; add %s.config, or give the files to this command", file.Path, file.Key())
+	}
+	return options, whyFiles, nil
+}
+
+// whyNotRun is empty if there is an app to start.
+func (s Source) whyNotRun(file *harness.File) string {
+	switch _, err := os.Stat(file.Gateway.Jar); {
+	case s.Harness == nil:
+		return "there is no " + harness.DefaultPath + " to name the app"
+	case file.Gateway.URL != "":
+		return "an app that is given by url has no probe"
+	case file.Gateway.Jar != "" && err != nil:
+		return "the jar is not built; build it, and generate again for the settings in force"
+	}
+	return ""
+}
+
+func checkStarts(config *springconfig.Config, subject string) error {
 	if config == nil {
-		return Options{}, fmt.Errorf("%s names no config files; add gateway.config, or give the files to this command", file.Path)
+		return nil
 	}
 	for _, flaw := range config.Flaws {
 		if flaw.Kind == springconfig.Rejected {
-			return Options{}, fmt.Errorf("%s: the gateway would not start: %s; breakertest lint shows the fix", flaw.Origin.Place(), flaw.Message)
+			return fmt.Errorf("%s: the %s would not start: %s; breakertest lint shows the fix", flaw.Origin.Place(), subject, flaw.Message)
 		}
 	}
-	return Options{Config: config, Profiles: s.Profiles, Header: file.Headers, MockOf: func(route springconfig.Route) (string, error) { return mockOf(file, route) }}, nil
+	return nil
 }
 
 // harnessFile returns a copy that may be changed.
@@ -80,13 +123,15 @@ func sameFile(a, b string) bool {
 	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }
 
+var errNotAMock = errors.New("is not a mock and cannot be made to fail")
+
 func mockOf(file *harness.File, route springconfig.Route) (string, error) {
 	name, found := file.StandsFor(route.URI.Value)
 	if _, isMock := file.Mocks[name]; isMock {
 		return name, nil
 	}
 	if found {
-		return "", fmt.Errorf("it ends at %q, which is not a mock and cannot be made to fail", name)
+		return "", fmt.Errorf("it ends at %q, which %w", name, errNotAMock)
 	}
 	return "", errors.New("no mock stands in for its uri")
 }

@@ -13,21 +13,30 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// withFault writes a scenario with the first fault that will do, the quickest first.
-func (r *route) withFault(g *guard, write func(*script, *guard, answer)) (scenario, error) {
+// faults are those that may open a breaker, the quickest first.
+func (r *entry) faults(g *guard) []answer {
+	if r.trials != nil {
+		return r.trials.failing(g)
+	}
 	var faults []answer
 	for _, other := range append([]*guard{g}, r.guards...) {
-		codes := other.StatusCodes.Value
-		if i := slices.IndexFunc(codes, func(code int) bool { return code >= http.StatusBadRequest }); i >= 0 {
-			faults = append(faults, answerWith(codes[i]))
+		for _, code := range other.StatusCodes.Value {
+			if fault := answerWith(code); code >= http.StatusBadRequest && !slices.Contains(faults, fault) {
+				faults = append(faults, fault)
+			}
 		}
 	}
 	faults = append(faults, reset, down)
 	if r.limit() > 0 {
 		faults = append(faults, hang)
 	}
+	return faults
+}
+
+// withFault writes a scenario with the first fault that will do.
+func (r *entry) withFault(g *guard, write func(*script, *guard, answer)) (scenario, error) {
 	var reason error
-	for _, fault := range faults {
+	for _, fault := range r.faults(g) {
 		if g.harmless[fault] {
 			continue
 		}
@@ -39,7 +48,22 @@ func (r *route) withFault(g *guard, write func(*script, *guard, answer)) (scenar
 			reason = err
 		}
 	}
-	return scenario{}, cmp.Or(reason, errNeverOpens)
+	return scenario{}, cmp.Or(reason, r.whyNeverOpens(g))
+}
+
+// whyNeverOpens names what keeps every fault from opening a breaker.
+func (r *entry) whyNeverOpens(g *guard) error {
+	at := slices.Index(r.guards, g)
+	inner := slices.IndexFunc(r.guards[at+1:], func(other *guard) bool { return other.Fallback != "" })
+	switch {
+	case r.trials != nil && len(r.trials.failing(g)) == 0:
+		return errors.New("it counted none of the faults that were tried as a failure")
+	case inner >= 0:
+		return fmt.Errorf("the fallback of %s, which lies inside it, hides the upstream's failures from it", r.guards[at+1+inner].Name)
+	case at > 0:
+		return fmt.Errorf("%w, as it counts none or %s opens first", errNeverOpens, r.guards[0].Name)
+	}
+	return errNeverOpens
 }
 
 // sample is the number of calls over which a threshold is shown: the whole window where that can
@@ -58,10 +82,27 @@ func opensAtThreshold(sc *script, g *guard, fault answer) {
 		// A success would stay in the window and keep the rate below 100%.
 		successes = 0
 	}
-	sc.send(successes, healthy)
+	sc.send(sc.requestsFor(g, successes), sc.healthy())
 	last := sc.openWithTheLastRequest(g, fault)
 	sc.name = fmt.Sprintf("%s opens at %s in %s, and not before", g.Name, plural(last.Failed, "failure"), plural(last.Calls, "call"))
 	sc.showsRules = []string{"config-inheritance"}
+	sc.alsoBehaved(g)
+}
+
+// requestsFor is how many healthy requests make at least some calls through a breaker.
+func (r *entry) requestsFor(g *guard, calls int) int {
+	each := 1
+	if r.trials != nil {
+		each = max(callsOf(r.trials.Healthy.Booked[g.Name]), 1)
+	}
+	return (calls + each - 1) / each
+}
+
+// alsoBehaved checks every call where the scenario's own steps rest on a trial of one request.
+func (sc *script) alsoBehaved(g *guard) {
+	if sc.trials != nil {
+		sc.also(g.behaved())
+	}
 }
 
 func waitsForMinimum(sc *script, g *guard, fault answer) {
@@ -85,6 +126,7 @@ func (sc *script) openWithTheLastRequest(g *guard, fault answer) model.Reading {
 // thenOpened asserts that the breaker is open. If its timer may already have ended that, the state
 // that follows has to show it.
 func (sc *script) thenOpened(g *guard, window fact) {
+	sc.opens = true
 	if _, certain := sc.agreed(g.is(model.Open)); !certain && g.settings.Automatic && sc.simulations[0].read(g).State == model.Open {
 		sc.sitOut(g, 1, false)
 		return
@@ -94,6 +136,7 @@ func (sc *script) thenOpened(g *guard, window fact) {
 
 func (sc *script) open(g *guard, fault answer) {
 	sc.send(sc.requestsToOpen(g, fault), fault)
+	sc.opens = true
 	sc.also(g.is(model.Open))
 }
 
@@ -104,13 +147,21 @@ func shields(sc *script, g *guard, fault answer) {
 	if 10*sc.pace > g.settings.OpenWait {
 		count = 1
 	}
-	sc.send(count, healthy)
-	sc.then(receivedNone, endedBy(record.ByOpenBreaker))
-	sc.also(status(), g.rejections())
+	sc.send(count, sc.healthy())
+	sc.expect(receivedNone, endedBy(record.ByOpenBreaker))
+	if sc.also(status()); sc.trials == nil {
+		sc.also(g.rejections())
+		return
+	}
+	// The request that opened it may have been retried, and so refused too.
+	sc.then(g.rejectedSome())
+	if _, certain := sc.agreed(receivedNone); !certain {
+		sc.name = fmt.Sprintf("While %s is open, it rejects calls", g.Name)
+	}
 }
 
 // shieldsOtherRoute shows that two routes have one breaker between them.
-func shieldsOtherRoute(other *route) func(*script, *guard, answer) {
+func shieldsOtherRoute(other *entry) func(*script, *guard, answer) {
 	return func(sc *script, g *guard, fault answer) {
 		sc.name = fmt.Sprintf("Failures here open %s for route %s too", g.Name, other.ID)
 		sc.showsRules = []string{"shared-breaker"}
@@ -134,8 +185,9 @@ func (sc *script) sitOut(g *guard, opening int, showRefusal bool) {
 	early := (least - sc.pace - min(max(least/5, 1500*time.Millisecond), 5*time.Second)).Truncate(100 * time.Millisecond)
 	if showRefusal && early > 0 {
 		sc.wait(early)
-		sc.send(1, healthy)
-		sc.then(receivedNone, g.is(model.Open))
+		sc.send(1, sc.healthy())
+		sc.expect(receivedNone)
+		sc.then(g.is(model.Open))
 		most -= early
 	}
 	sc.wait(most + 100*time.Millisecond)
@@ -152,12 +204,14 @@ func closesAfterWait(sc *script, g *guard, fault answer) {
 	sc.showsValues = []springconfig.Origin{g.Breaker.WaitInOpen.Origin}
 	sc.open(g, fault)
 	sc.sitOut(g, 1, true)
-	if g.probes() > 1 {
-		sc.send(g.probes()-1, healthy)
+	if requests := sc.requestsFor(g, g.probes()); requests > 1 {
+		sc.send(requests-1, sc.healthy())
 		sc.then(g.is(model.HalfOpen))
 	}
-	sc.send(1, healthy)
-	sc.then(fromUpstream(), g.is(model.Closed))
+	sc.send(1, sc.healthy())
+	sc.expect(sc.gotThrough())
+	sc.then(g.is(model.Closed))
+	sc.alsoBehaved(g)
 }
 
 func reopens(sc *script, g *guard, fault answer) {
@@ -165,17 +219,18 @@ func reopens(sc *script, g *guard, fault answer) {
 	sc.name = fmt.Sprintf("%s opens again after %s in %s", g.Name, plural(failing, "failure"), plural(g.probes(), "probe"))
 	sc.open(g, fault)
 	sc.sitOut(g, 1, false)
-	if good := g.probes() - failing; good > 0 {
-		sc.send(good, healthy)
+	if good := sc.requestsFor(g, g.probes()-failing+1) - 1; good > 0 {
+		sc.send(good, sc.healthy())
 		sc.then(g.is(model.HalfOpen))
 	}
 	sc.send(failing, fault)
-	sc.then(received, g.is(model.Open), g.failures())
+	sc.expect(received)
+	sc.then(g.is(model.Open), g.failures())
 	if next, _ := g.Breaker.Wait(2); next > g.settings.OpenWait {
 		sc.name += ", this time for " + span(next)
 		sc.sitOut(g, 2, true)
-		sc.send(1, healthy)
-		sc.then(fromUpstream())
+		sc.send(1, sc.healthy())
+		sc.then(sc.gotThrough())
 	}
 }
 

@@ -11,30 +11,53 @@ import (
 // Summary tells what was written, skipped and assumed. The changes are those of Plan.
 func (r Result) Summary(changes []Change) string {
 	var lines, assumptions []string
+	add := func(word, text string) { lines = append(lines, fmt.Sprintf("%-9s  %s", word, text)) }
 	var total Feature
 	for i, change := range changes {
-		line := fmt.Sprintf("%-9s  %s", change.Action, change.Path)
+		line := change.Path
 		if i < len(r.Features) {
 			feature := r.Features[i]
 			line += ": " + feature.counts()
 			total.Scenarios, total.Slow, total.Traps = total.Scenarios+feature.Scenarios, total.Slow+feature.Slow, total.Traps+feature.Traps
 			assumptions = append(assumptions, feature.Assumptions...)
 		}
-		lines = append(lines, line)
+		add(string(change.Action), line)
 	}
-	for _, skip := range r.Skips {
-		if len(skip.Topics) == 0 {
-			lines = append(lines, fmt.Sprintf("%-9s  route %s: %s", "skipped", skip.Route, skip.Reason))
-		} else {
-			lines = append(lines, fmt.Sprintf("%-9s  %s on route %s: %s", "skipped", skip.What(), skip.Route, skip.Reason))
+	for _, feature := range r.Features {
+		for _, failing := range feature.Failing {
+			add("will fail", failing)
 		}
+	}
+	for _, override := range r.config.Overrides() {
+		add("in force", override.String())
+	}
+	for _, flaw := range r.config.Flaws {
+		if !flaw.Harmless {
+			add("misread", flaw.Origin.Place()+": "+flaw.Message)
+		}
+	}
+	for _, skip := range r.merged() {
+		switch {
+		case skip.Blocked:
+			add("blocked", skip.Entry+": "+skip.Reason)
+		case len(skip.Topics) == 0:
+			add("skipped", skip.Entry+": "+skip.Reason)
+		default:
+			add("skipped", skip.What()+" on "+skip.Entry+": "+skip.Reason)
+		}
+	}
+	for _, skip := range r.Unopened {
+		add("unopened", "breaker "+skip.Breaker+onlyIf(skip.Entry != "", " on "+skip.Entry)+": "+skip.Reason)
+	}
+	for _, address := range r.refused {
+		add("refused", "the app tried to connect to "+address+", for which nothing stands in")
 	}
 	slices.Sort(assumptions)
 	for _, assumption := range slices.Compact(assumptions) {
-		lines = append(lines, fmt.Sprintf("%-9s  %s", "assumed", assumption))
+		add("assumed", assumption)
 	}
-	for _, unknown := range r.Unknowns {
-		lines = append(lines, fmt.Sprintf("%-9s  %s (%s)", "unknown", unknown.What, unknown.Origin.Place()))
+	for _, unknown := range r.config.Unknowns {
+		add("unknown", fmt.Sprintf("%s (%s)", unknown.What, unknown.Origin.Place()))
 	}
 	if len(r.Features) > 0 {
 		lines = append(lines, "", fmt.Sprintf("%s: %s.", plural(len(r.Features), "feature"), total.counts()))
@@ -50,10 +73,31 @@ func (f Feature) counts() string {
 	return plural(f.Scenarios, "scenario") + onlyIf(f.Slow > 0, fmt.Sprintf(", %d @slow", f.Slow)) + onlyIf(f.Traps > 0, fmt.Sprintf(", %d @trap", f.Traps))
 }
 
-// whyNone explains a result without features.
-func whyNone(config *springconfig.Config) string {
-	if len(config.Routes) > 0 {
-		return "every route was skipped, for the reasons above"
+// merged says once what is the same for several entry points.
+func (r Result) merged() []Skip {
+	var merged []Skip
+	for _, skip := range r.Skips {
+		i := slices.IndexFunc(merged, func(other Skip) bool { return other.Reason == skip.Reason && other.What() == skip.What() })
+		if i < 0 {
+			merged = append(merged, skip)
+		} else {
+			merged[i].Entry += ", " + skip.Entry
+		}
 	}
-	return "the config has no routes under " + config.Prefix + "; if they are written in Java, declare them under gateway.routes in the harness file, and otherwise see breakertest lint"
+	return merged
+}
+
+// whyNone explains a result without features.
+func whyNone(options Options, skips []Skip) string {
+	switch {
+	case slices.ContainsFunc(skips, func(skip Skip) bool { return skip.Blocked }):
+		return "no healthy request got through to a breaker; the remedy is above"
+	case len(skips) > 0:
+		return "every entry point was skipped, for the reasons above"
+	case options.Survey != nil:
+		return "no route or endpoint of the app called a breaker"
+	case options.IsService:
+		return "only the running service shows which endpoints call its breakers; build its jar, and generate without --from-files"
+	}
+	return "the config has no routes under " + options.Config.Prefix + "; if they are written in Java, build the jar so that the gateway can be asked, and otherwise see breakertest lint"
 }

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
@@ -98,4 +99,10 @@ func takenEarlier(config *springconfig.Config, earlier []predicates, request Req
 		}
 	}
 	return nil
+}
+
+// Fits reports whether a path pattern of Spring's, such as /orders/{id}, is sure to take a path.
+func Fits(pattern, path string) bool {
+	path, _, _ = strings.Cut(path, "?")
+	return segmentedPattern(pattern, '/').matches(path) == yes
 }
