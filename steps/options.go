@@ -59,6 +59,9 @@ type Options struct {
 
 	// Steps, if set, adds steps of your own.
 	Steps func(*Vocabulary)
+
+	// file is a harness file that is not on disk.
+	file *harness.File
 }
 
 const (
@@ -130,7 +133,9 @@ func (o Options) chooseSystem(resolved *runner.Options) (err error) {
 			return spring.Build(ctx, spring.Options{Boot: o.Boot, Notify: notify}, app)
 		}
 	}
-	resolved.File, err = harness.Load(config)
+	if resolved.File = o.file; o.file == nil {
+		resolved.File, err = harness.Load(config)
+	}
 	return err
 }
 

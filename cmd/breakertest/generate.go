@@ -14,24 +14,34 @@ import (
 	"github.com/breakertest/breakertest/internal/generate"
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/survey"
+	"github.com/breakertest/breakertest/steps"
 )
 
 type generateCommand struct {
-	Paths     []string `arg:"" optional:"" name:"file" help:"The gateway's config files. The default is those that the harness file names."`
+	Paths     []string `arg:"" optional:"" name:"file" help:"The app's config files. The default is those that the harness file names."`
 	Out       string   `placeholder:"DIR" help:"Folder for the features (default: the one that run reads)."`
 	Profile   []string `placeholder:"NAME" help:"Spring profiles for the scenarios to switch on, besides the harness file's."`
 	Config    string   `xor:"system" placeholder:"FILE" help:"The harness file, which names the mocks (default breakertest.yaml, if there is one)."`
 	Reference bool     `xor:"system" help:"Use the bundled reference system instead."`
 	Boot      string   `placeholder:"3|4" help:"The reference system's Spring Boot line (default 3)."`
 	Check     bool     `help:"Write nothing, and exit 1 if the features are out of date."`
+	FromFiles bool     `help:"Start nothing, and write only what the config files make certain."`
+	runtimeFlag
 }
 
-func (c *generateCommand) Run(context.Context) error {
+func (c *generateCommand) Run(ctx context.Context) error {
 	file, err := c.harnessFile()
 	if err != nil {
 		return err
 	}
 	source, folder := generate.Source{Harness: file, Paths: c.Paths, Profiles: c.Profile}, cmp.Or(c.Out, file.FeatureFolder())
+	if !c.FromFiles {
+		source.Survey = func(profiles []string) (*survey.Survey, error) {
+			options := steps.Options{Reference: c.Reference, Boot: c.Boot, Runtime: c.Runtime, Output: os.Stderr}
+			return steps.Survey(ctx, options, survey.Plan{File: file, Profiles: profiles, Faults: true})
+		}
+	}
 	if c.Check {
 		return checkGenerated(source, folder)
 	}
@@ -69,7 +79,10 @@ func (c *generateCommand) harnessFile() (*harness.File, error) {
 }
 
 func planGenerated(source generate.Source, folder string) (generate.Result, []generate.Change, error) {
-	options, err := source.Load()
+	options, whyFiles, err := source.Load()
+	if whyFiles != "" {
+		fmt.Printf("Working from the files alone, since %s.\n", springconfig.Printable(whyFiles))
+	}
 	if err != nil {
 		return generate.Result{}, nil, errors.New(springconfig.Printable(err.Error()))
 	}

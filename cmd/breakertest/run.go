@@ -8,10 +8,14 @@ import (
 	"github.com/breakertest/breakertest/steps"
 )
 
-type systemFlags struct {
+type runtimeFlag struct {
 	Runtime string `default:"auto" enum:"auto,container,process" env:"BREAKERTEST_RUNTIME" help:"Where the system runs: auto, container or process."`
-	Boot    string `placeholder:"3|4" help:"The reference system's Spring Boot line (default 3)."`
-	Out     string `default:"out" placeholder:"DIR" help:"Folder for the record and the reports (default out)."`
+}
+
+type systemFlags struct {
+	runtimeFlag
+	Boot string `placeholder:"3|4" help:"The reference system's Spring Boot line (default 3)."`
+	Out  string `default:"out" placeholder:"DIR" help:"Folder for the record and the reports (default out)."`
 }
 
 type runCommand struct {

@@ -56,7 +56,7 @@ func (s *suite) triedDraft(entries []*entry) *draft {
 	d.keep(nil, "a healthy request")(d.attempt(isServed))
 	for i, g := range d.guards {
 		if s.shownOn[g.Name] == nil {
-			d.entry = entries[max(slices.IndexFunc(entries, func(r *entry) bool { return r.opens(r.guards[i]) }), 0)]
+			d.entry = entries[max(slices.IndexFunc(entries, func(r *entry) bool { return r.canOpen(r.guards[i]) }), 0)]
 			d.addStates(d.guards[i])
 		}
 	}
@@ -69,8 +69,8 @@ func (s *suite) triedDraft(entries []*entry) *draft {
 	return d
 }
 
-// opens reports whether a fault of the entry's mock opens a breaker.
-func (r *entry) opens(g *guard) bool {
+// canOpen reports whether a fault of the entry's mock opens a breaker.
+func (r *entry) canOpen(g *guard) bool {
 	_, err := r.withFault(g, func(sc *script, g *guard, fault answer) { sc.open(g, fault) })
 	return err == nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/probe"
 	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/internal/springconfig"
@@ -13,6 +14,16 @@ import (
 
 // ErrNoProbe says that the app cannot be asked what is in force.
 var ErrNoProbe = errors.New("the app has no probe")
+
+// Plan says what to survey.
+type Plan struct {
+	// File takes the place of the harness file on disk, if it is set.
+	File *harness.File
+	// Profiles are switched on besides the harness file's.
+	Profiles []string
+	// Faults asks for Trials.
+	Faults bool
+}
 
 // Survey is one app, as it runs with its mocks.
 type Survey struct {

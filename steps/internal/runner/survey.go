@@ -15,12 +15,12 @@ import (
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
-// Survey starts the main app with further profiles, and tries each of its entry points.
-func Survey(ctx context.Context, options Options, profiles []string, notify func(string)) (found *survey.Survey, err error) {
+// Survey starts the main app, and tries each of its entry points.
+func Survey(ctx context.Context, options Options, plan survey.Plan, notify func(string)) (found *survey.Survey, err error) {
 	if options.File.Gateway.URL != "" {
 		return nil, fmt.Errorf("%w: it is given by url", survey.ErrNoProbe)
 	}
-	draft := &Draft{Setup: system.Setup{Apps: map[string]system.AppSetup{system.Gateway: {Profiles: profiles, Overlays: options.Overlays}}}}
+	draft := &Draft{Setup: system.Setup{Apps: map[string]system.AppSetup{system.Gateway: {Profiles: plan.Profiles, Overlays: options.Overlays}}}}
 	if draft.configs, err = system.Resolve(options.File, draft.Setup); err != nil {
 		return nil, err
 	}
@@ -39,20 +39,20 @@ func Survey(ctx context.Context, options Options, profiles []string, notify func
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if found, err = s.survey(ctx); err != nil && !errors.Is(err, survey.ErrNoProbe) {
+	if found, err = s.survey(ctx, plan.Faults); err != nil && !errors.Is(err, survey.ErrNoProbe) {
 		err = s.blame(err)
 	}
 	return found, err
 }
 
-func (s *stage) survey(ctx context.Context) (*survey.Survey, error) {
+func (s *stage) survey(ctx context.Context, faults bool) (*survey.Survey, error) {
 	main := s.subjects[system.Gateway]
 	if !main.Probed() {
 		return nil, fmt.Errorf("%w: %s", survey.ErrNoProbe, s.Apps[system.Gateway].Unprobed)
 	}
 	var entries []survey.Entry
 	for _, entry := range main.Entries(s.carried) {
-		tried, err := s.surveyEntry(ctx, entry)
+		tried, err := s.surveyEntry(ctx, entry, faults)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name, err)
 		}
@@ -62,7 +62,7 @@ func (s *stage) survey(ctx context.Context) (*survey.Survey, error) {
 	return &survey.Survey{App: main.Described, Config: main.Config, Entries: entries, Refused: s.fenced}, err
 }
 
-func (s *stage) surveyEntry(ctx context.Context, entry subject.Entry) (survey.Entry, error) {
+func (s *stage) surveyEntry(ctx context.Context, entry subject.Entry, faults bool) (survey.Entry, error) {
 	found := survey.Entry{Name: entry.Name, Endpoint: entry.Endpoint, Request: entry.Request, Body: entry.Body}
 	if entry.Obstacle != nil {
 		found.Obstacle = entry.Obstacle.Error()
@@ -78,6 +78,9 @@ func (s *stage) surveyEntry(ctx context.Context, entry subject.Entry) (survey.En
 		return found, nil
 	}
 	found.Status, found.Breakers, found.Upstreams, found.Healthy = t.Status, t.breakers(), t.upstreams(), t.summary()
+	if !faults {
+		return found, nil
+	}
 	if found.PostRefused, err = s.refusesPost(ctx, entry); err != nil || !t.way.Opaque || len(found.Breakers) == 0 {
 		return found, err
 	}
