@@ -5,7 +5,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -56,23 +55,6 @@ func forbiddenPort(t *testing.T) string {
 		}
 	})
 	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
-}
-
-func (s shop) read(name string) string {
-	return string(testenv.Must(os.ReadFile(filepath.Join(s.dir, name)))(s.t))
-}
-
-func (s shop) write(name, text string) {
-	testenv.Check(s.t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o644))
-}
-
-func (s shop) replace(name, pattern, replacement string) {
-	s.t.Helper()
-	text, old := s.read(name), regexp.MustCompile(pattern)
-	if !old.MatchString(text) {
-		s.t.Fatalf("%s has no %s:\n%s", name, pattern, text)
-	}
-	s.write(name, old.ReplaceAllString(text, replacement))
 }
 
 func (s shop) build() { s.start("mvn", "--batch-mode", "--quiet", "package").wantExit(0) }

@@ -102,16 +102,24 @@ func TestThresholdOf50TurnsTheFirstFeatureRed(t *testing.T) {
 	run.wantNothingLeft("process")
 }
 
-func TestImageGatewayPassesAndIsRemovedAtSIGTERMUnderLoad(t *testing.T) {
-	needsRuntime(t, "container")
-	gateway, image := referenceGateway(t), "localhost/breakertest-test:"+strings.ToLower(rand.Text())
-	sources := newFolder(t, "gateway.jar", string(testenv.Must(os.ReadFile(gateway.Jar))(t)), "Dockerfile", fmt.Sprintf(`FROM %s
-COPY gateway.jar /
+// imageOf builds an image that starts the jar, and removes it after the test.
+func imageOf(t *testing.T, jar string) string {
+	t.Helper()
+	image := "localhost/breakertest-test:" + strings.ToLower(rand.Text())
+	sources := newFolder(t, "app.jar", string(testenv.Must(os.ReadFile(jar))(t)), "Dockerfile", fmt.Sprintf(`FROM %s
+COPY app.jar /
 USER 1000
-ENTRYPOINT ["java", "-XX:TieredStopAtLevel=1", "-jar", "/gateway.jar"]
+ENTRYPOINT ["java", "-XX:TieredStopAtLevel=1", "-jar", "/app.jar"]
 `, cmp.Or(os.Getenv("BREAKERTEST_JRE_IMAGE"), stack.DefaultJREImage)))
 	sources.start("docker", "build", "--tag", image, ".").wantExit(0)
 	t.Cleanup(func() { testenv.Check(t, exec.Command("docker", "rmi", image).Run()) })
+	return image
+}
+
+func TestImageGatewayPassesAndIsRemovedAtSIGTERMUnderLoad(t *testing.T) {
+	needsRuntime(t, "container")
+	gateway := referenceGateway(t)
+	image := imageOf(t, gateway.Jar)
 
 	run := newFolder(t, "a.feature", "Feature: Image"+opensAfterTwoFailures+endlessLoad, "breakertest.yaml", fmt.Sprintf(`
 gateway: {image: %q, config: %q, spring-cloud: %q}

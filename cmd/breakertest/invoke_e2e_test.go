@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -50,6 +51,23 @@ func (f folder) withBuilds() folder {
 		testenv.Check(f.t, os.Symlink(testenv.Must(cache.Dir(name))(f.t), filepath.Join(f.cache, name)))
 	}
 	return f
+}
+
+func (f folder) read(name string) string {
+	return string(testenv.Must(os.ReadFile(filepath.Join(f.dir, name)))(f.t))
+}
+
+func (f folder) write(name, text string) {
+	testenv.Check(f.t, os.WriteFile(filepath.Join(f.dir, name), []byte(text), 0o644))
+}
+
+func (f folder) replace(name, pattern, replacement string) {
+	f.t.Helper()
+	text, old := f.read(name), regexp.MustCompile(pattern)
+	if !old.MatchString(text) {
+		f.t.Fatalf("%s has no %s:\n%s", name, pattern, text)
+	}
+	f.write(name, old.ReplaceAllString(text, replacement))
 }
 
 // runIDs lists the runs that have a working folder.
@@ -250,9 +268,7 @@ func (i *invocation) engineHas(list ...string) (ids []string) {
 // wantReport checks the verdict that a CI server would read.
 func (f folder) wantReport(out string, verdict record.Verdict) {
 	f.t.Helper()
-	read := func(name string) string {
-		return string(testenv.Must(os.ReadFile(filepath.Join(f.dir, out, name)))(f.t))
-	}
+	read := func(name string) string { return f.read(filepath.Join(out, name)) }
 	if !strings.Contains(read("report.html"), "</html>") {
 		f.t.Error("report.html is cut short")
 	}
