@@ -84,7 +84,7 @@ func planGenerated(source generate.Source, folder string) (generate.Result, []ge
 		fmt.Printf("Working from the files alone, since %s.\n", springconfig.Printable(whyFiles))
 	}
 	if err != nil {
-		return generate.Result{}, nil, errors.New(springconfig.Printable(err.Error()))
+		return generate.Result{}, nil, err
 	}
 	result := generate.Features(options)
 	if result.WhyNone != "" {

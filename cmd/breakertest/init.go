@@ -7,13 +7,20 @@ import (
 	"github.com/breakertest/breakertest/internal/scaffold"
 )
 
-type initCommand struct {
-	Dir            string   `arg:"" optional:"" default:"." help:"The Spring project's folder."`
-	Profile        []string `placeholder:"NAME" help:"Spring profiles to activate."`
+// configServerFlags say what takes the place of an app's config server.
+type configServerFlags struct {
 	ExternalConfig []string `placeholder:"FILE" sep:"none" xor:"server" help:"What the app's config server serves."`
 	NoConfigServer bool     `xor:"server" help:"Go without the config server."`
-	GoTest         bool     `help:"Also write a Go module in which go test runs the features."`
-	Source         string   `placeholder:"DIR" help:"The clone of breakertest for --go-test (default: the one that this program was built from)."`
+}
+
+func (f configServerFlags) given() bool { return len(f.ExternalConfig) > 0 || f.NoConfigServer }
+
+type initCommand struct {
+	Dir     string   `arg:"" optional:"" default:"." help:"The Spring project's folder."`
+	Profile []string `placeholder:"NAME" help:"Spring profiles to activate."`
+	configServerFlags
+	GoTest bool   `help:"Also write a Go module in which go test runs the features."`
+	Source string `placeholder:"DIR" help:"The clone of breakertest for --go-test (default: the one that this program was built from)."`
 }
 
 func (c *initCommand) Run(context.Context) error {

@@ -28,7 +28,7 @@ type Source struct {
 func (s Source) Load() (options Options, whyFiles string, err error) {
 	file, err := s.harnessFile()
 	if err != nil {
-		return Options{}, "", err
+		return Options{}, "", printable(err)
 	}
 	options = Options{
 		IsService: file.IsService, Profiles: s.Profiles, Header: file.Headers,
@@ -41,7 +41,7 @@ func (s Source) Load() (options Options, whyFiles string, err error) {
 		config, err = wiring.Config(file, harness.Gateway, wiring.Change{Profiles: s.Profiles})
 	}
 	if err = cmp.Or(err, checkStarts(config, file.Key())); err != nil {
-		return Options{}, "", err
+		return Options{}, "", printable(err)
 	}
 	if s.Survey == nil {
 		whyFiles = ""
@@ -52,7 +52,7 @@ func (s Source) Load() (options Options, whyFiles string, err error) {
 			return options, "", nil
 		}
 		if !errors.Is(err, survey.ErrNoProbe) {
-			return Options{}, "", fmt.Errorf("%w\nTo generate without starting the app, add --from-files.", err)
+			return Options{}, "", fmt.Errorf("%w\n  To generate without starting the app, add --from-files", err)
 		}
 		whyFiles = err.Error()
 	}
@@ -61,6 +61,8 @@ func (s Source) Load() (options Options, whyFiles string, err error) {
 	}
 	return options, whyFiles, nil
 }
+
+func printable(err error) error { return errors.New(springconfig.Printable(err.Error())) }
 
 // whyNotRun is empty if there is an app to start.
 func (s Source) whyNotRun(file *harness.File) string {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/breakertest/breakertest/fixtures/mock"
@@ -74,7 +75,7 @@ func (s *stage) surveyEntry(ctx context.Context, entry subject.Entry, faults boo
 		return found, err
 	}
 	if !s.gotThrough(u, &t) || t.Status == http.StatusTooManyRequests && len(t.hits) == 0 {
-		found.Obstacle = s.obstacle(u, &t)
+		found.Obstacle = strings.ReplaceAll(s.obstacle(u, &t), "\n  ", " ")
 		return found, nil
 	}
 	found.Status, found.Breakers, found.Upstreams, found.Healthy = t.Status, t.breakers(), t.upstreams(), t.summary()
