@@ -2,7 +2,7 @@
 GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
 SEED ?= 1
 
-.PHONY: build probe probe-check demo test test-slow lint api docs soak dist jre-image differential mutate bench
+.PHONY: build probe probe-check demo test test-slow lint api docs soak dist jre-image differential mutate bench bench-probe
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -59,3 +59,7 @@ mutate:
 bench: build
 	go run ./bench $(BENCH)
 	go test -run '^$$' -bench Throughput -cpu 1 -benchtime 20x -count 3 ./fixtures/mock
+
+# Each count starts two fresh gateways, one of them with the probe.
+bench-probe:
+	go test -run '^$$' -bench ProbeCost -benchtime 15x -count 5 -timeout 40m ./steps/internal/system

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,11 +55,20 @@ func (c *generateCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	fmt.Print(result.Summary(changes))
+	fmt.Print(withShortPaths(result.Summary(changes)))
 	if file == nil {
 		fmt.Printf("There is no %s here, so the mocks have the names that breakertest init gives them.\n", harness.DefaultPath)
 	}
 	return nil
+}
+
+// withShortPaths names the files below the current folder from there.
+func withShortPaths(text string) string {
+	here, err := os.Getwd()
+	if err != nil || here == filepath.Dir(here) {
+		return text
+	}
+	return strings.ReplaceAll(text, " "+here+string(filepath.Separator), " ")
 }
 
 // harnessFile is nil if none was named and there is none here.
@@ -88,7 +98,7 @@ func planGenerated(source generate.Source, folder string) (generate.Result, []ge
 	}
 	result := generate.Features(options)
 	if result.WhyNone != "" {
-		fmt.Print(result.Summary(nil))
+		fmt.Print(withShortPaths(result.Summary(nil)))
 		return result, nil, errors.New("no feature was generated: " + result.WhyNone)
 	}
 	changes, err := result.Plan(folder)

@@ -114,13 +114,10 @@ var harmlessFilter = regexp.MustCompile(`^(CircuitBreaker|Retry|RequestRateLimit
 	`StripPrefix|PrefixPath|RewritePath|SetPath|PreserveHostHeader|SaveSession|SecureHeaders|TokenRelay|CacheRequestBody|RequestSize|RequestHeaderSize|FallbackHeaders)$`)
 
 func (r *entry) checkFilters(options Options) error {
-	limiters := 0
 	for _, filter := range r.Filters {
 		switch name := filter.Name; {
 		case name == "RedirectTo" || name == "SetStatus" || name == "RequestHeaderToRequestUri" || name == "LocalResponseCache" || name == "JsonToGrpc":
 			return fmt.Errorf("its %s filter (%s) comes between the upstream's answer and the client", name, filter.Origin.Place())
-		case name == "RequestRateLimiter":
-			limiters++
 		case !harmlessFilter.MatchString(name) && options.Survey == nil:
 			r.assumptions = append(r.assumptions, fmt.Sprintf("the filter %q lets the requests through", name))
 		}
@@ -131,10 +128,11 @@ func (r *entry) checkFilters(options Options) error {
 		return fmt.Errorf("it has two Retry filters, or one whose arguments are not known (%s)", r.Retry.Origin.Place())
 	case r.Retry != nil && r.Retry.Retries.Value > maxRetries:
 		return fmt.Errorf("its Retry filter makes more than %d retries (%s)", maxRetries, r.Retry.Origin.Place())
-	case limiters > 1:
-		return errors.New("it has more than one rate limiter")
-	case limiters == 1 && r.pace == 0:
-		return fmt.Errorf("the rate of its rate limiter is not in the config (%s), so requests cannot be paced below it", r.RateLimiter.Origin.Place())
+	}
+	for _, limiter := range r.RateLimiters {
+		if limiter.ReplenishRate.Value <= 0 || r.pace == 0 {
+			return fmt.Errorf("the rate of its rate limiter is not in the config (%s), so requests cannot be paced below it", limiter.Origin.Place())
+		}
 	}
 	return nil
 }

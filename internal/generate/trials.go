@@ -84,6 +84,14 @@ func (t *trials) failTogether(a, b *guard) bool {
 	return slices.ContainsFunc(t.failing(a), func(fault answer) bool { return slices.Contains(t.failing(b), fault) })
 }
 
+// mayPause reports whether a retry's wait may be part of a trial. One that is rejected at each breaker once has none.
+func (t *trials) mayPause(trial survey.Trial) bool {
+	if trial.Fault != survey.Rejected {
+		return trial.Fault != "" && t.retried
+	}
+	return slices.ContainsFunc(t.Breakers, func(name string) bool { return callsOf(trial.Booked[name]) > callsOf(t.Healthy.Booked[name]) })
+}
+
 // length is how long a trial's request takes. The time that it took is rounded hard, and used only
 // where nothing else tells, so that the scenarios are the same each time.
 func (sim *simulation) length(trial survey.Trial) time.Duration {
@@ -91,7 +99,7 @@ func (sim *simulation) length(trial survey.Trial) time.Duration {
 	if trial.EndedBy == record.ByTimeLimiter {
 		length = sim.entry.limit()
 	}
-	if trial.Fault != "" && sim.entry.trials.retried {
+	if sim.entry.trials.mayPause(trial) {
 		if length = max(length, trial.Took.Truncate(time.Second)); sim.longWaits {
 			length += time.Second
 		}

@@ -43,7 +43,12 @@ type Route struct {
 	// Opaque is set when the filters cannot be read, so that only a request shows which breakers it has.
 	Opaque   bool
 	Metadata map[string]string
+	// Fallbacks are the paths to which the breakers of an Opaque route forward.
+	Fallbacks []string
 }
+
+// Body is JSON in the shape of one of the app's own classes, whose Type is such as List<Order>.
+type Body struct{ Type, JSON string }
 
 // Definition is a predicate or a filter in the expanded notation of Spring's config files.
 type Definition struct {

@@ -74,6 +74,8 @@ type Client interface {
 	Status(ctx context.Context) (Status, error)
 	// Describe needs an app that is Ready.
 	Describe(ctx context.Context) (App, error)
+	// Bodies are made up from the classes that the app has loaded so far.
+	Bodies(ctx context.Context) ([]Body, error)
 	Drain(ctx context.Context) (News, error)
 	// Reset closes and empties every breaker, and drops the events that have not been drained.
 	Reset(ctx context.Context) error

@@ -39,6 +39,10 @@ func (a *agent) Drain(ctx context.Context) (News, error) {
 	return ask[News](ctx, a, http.MethodPost, "/drain")
 }
 
+func (a *agent) Bodies(ctx context.Context) ([]Body, error) {
+	return ask[[]Body](ctx, a, http.MethodGet, "/bodies")
+}
+
 func (a *agent) Reset(ctx context.Context) error {
 	_, err := ask[struct{}](ctx, a, http.MethodPost, "/reset")
 	return err

@@ -39,7 +39,7 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	} else {
 		finding = assertion(until(&err, s.run.record.Requests(f.ID)))
 	}
-	if finding.Verdict == record.Failed {
+	if _, defect := s.troubles(); finding.Verdict == record.Failed && defect == "" {
 		for _, name := range f.Breakers {
 			if last, _ := s.LastError(ctx, f.app, name); last != "" {
 				finding = finding.Because(fmt.Sprintf("Breaker %q last failed with %q.", name, last))

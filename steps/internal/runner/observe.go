@@ -12,6 +12,7 @@ import (
 	"github.com/breakertest/breakertest/internal/attribution"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/source"
+	"github.com/breakertest/breakertest/steps/internal/subject"
 )
 
 // settleInterval spaces out the reading of an actuator's whole event buffers, which costs the app CPU.
@@ -34,6 +35,8 @@ type observer struct {
 	settled time.Duration
 	// refused are the addresses that the fence kept an app from.
 	refused []string
+	// defect explains a bug inside an app, if one struck a call, and unserved a fallback that nothing took.
+	defect, unserved string
 }
 
 func newObserver(stage *stage, id int, write func(record.Entry)) *observer {
@@ -171,6 +174,7 @@ func (o *observer) takeEvents(app string, events []record.BreakerEvent, open []*
 		if !attribution.EndsCall(raw.Type) {
 			continue
 		}
+		o.defect = cmp.Or(o.defect, subject.Defect(raw))
 		i := slices.IndexFunc(open, func(f *flow) bool { return f.ID == raw.Traffic && f.app == app })
 		switch {
 		case i >= 0 && open[i].evidence.Route(raw.Seq).Opaque:
@@ -229,6 +233,9 @@ func (o *observer) keep(f *flow, requests []record.Request) {
 	}
 	for i := range requests {
 		f.summary.Add(&requests[i])
+		if seq := requests[i].Seq; o.unserved == "" {
+			o.unserved = subject.UnservedFallback(f.evidence.Route(seq), f.plan.Targets[seq%int64(len(f.plan.Targets))].Method, &requests[i])
+		}
 		if f.listener != nil {
 			f.listener(&requests[i])
 		}

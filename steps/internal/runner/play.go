@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -140,8 +141,12 @@ func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Fin
 	if finding = s.unlessDisturbed(finding); finding.Verdict != record.Failed {
 		return finding
 	}
-	if refused := s.refusedSoFar(); len(refused) > 0 {
+	refused, defect := s.troubles()
+	if len(refused) > 0 {
 		finding = finding.Because(fenceHint(refused))
+	}
+	if defect != "" {
+		return finding.Because(defect)
 	}
 	if s.scenario.HasTag("@generated") {
 		finding = finding.Because("This scenario was generated, so the " + s.run.File.Key() + " does not do what its settings said then. If they have changed, run breakertest generate again.")
@@ -149,10 +154,11 @@ func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Fin
 	return finding
 }
 
-func (o *observer) refusedSoFar() []string {
+// troubles are what happened to the scenario that it did not ask for.
+func (o *observer) troubles() (refused []string, defect string) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return slices.Clone(o.refused)
+	return slices.Clone(o.refused), cmp.Or(o.defect, o.unserved)
 }
 
 func fenceHint(refused []string) string {

@@ -1,20 +1,27 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/answerkey"
+	"github.com/breakertest/breakertest/internal/probe"
 )
 
 // shapes are the bodies that a client may decode where it cannot decode a mock's own.
 var shapes = []string{`{}`, `[]`, `1`, `true`, `"ok"`}
 
-// mostReshaped bounds the upstream calls of one request for which shapes are tried.
-const mostReshaped = 8
+const (
+	// mostReshaped bounds the upstream calls of one request for which shapes are tried.
+	mostReshaped = 8
+	// mostOwnShapes bounds the app's own classes that are tried for one call.
+	mostOwnShapes = 12
+)
 
 // call is the requests to a mock that share an answer.
 type call struct{ mock, key string }
@@ -34,7 +41,13 @@ func (s *stage) reshape(ctx context.Context, u use, best trial) (trial, error) {
 		if err != nil {
 			return best, err
 		}
-		for _, body := range shapes {
+		var own []probe.Body
+		if agent := s.Apps[u.app].Probe; agent != nil {
+			if own, err = agent.Bodies(ctx); err != nil {
+				return best, err
+			}
+		}
+		for _, body := range slices.Concat(shapes, likeliest(own, c)) {
 			if _, err := s.Shape(ctx, c.mock, c.key, body); err != nil {
 				return best, err
 			}
@@ -44,7 +57,7 @@ func (s *stage) reshape(ctx context.Context, u use, best trial) (trial, error) {
 			}
 			if t.healthy() || len(s.defaultCalls(u, &t)) > len(s.defaultCalls(u, &best)) || len(t.failures()) < len(best.failures()) {
 				best, kept = t, body
-				s.note(fmt.Sprintf("the mock %q answers %s with %s, since %s cannot use its default body", c.mock, c.key, body, s.Apps[u.app].Title))
+				s.note(fmt.Sprintf("the mock %q answers %s with %s, since %s cannot use its default body", c.mock, c.key, shortened(body), s.Apps[u.app].Title))
 				break
 			}
 		}
@@ -53,6 +66,31 @@ func (s *stage) reshape(ctx context.Context, u use, best trial) (trial, error) {
 		}
 	}
 	return best, nil
+}
+
+var typeWord = regexp.MustCompile(`[A-Z][a-z]{2,}`)
+
+// likeliest puts those classes first that the call's path, or else its mock, is named like.
+func likeliest(own []probe.Body, c call) (bodies []string) {
+	likeness := func(body probe.Body) (score int) {
+		for _, word := range typeWord.FindAllString(body.Type, -1) {
+			word = strings.ToLower(word)
+			score += 2*min(strings.Count(strings.ToLower(c.key), word), 1) + min(strings.Count(strings.ToLower(c.mock), word), 1)
+		}
+		return score
+	}
+	slices.SortStableFunc(own, func(a, b probe.Body) int { return cmp.Compare(likeness(b), likeness(a)) })
+	for _, body := range own[:min(len(own), mostOwnShapes)] {
+		bodies = append(bodies, body.JSON)
+	}
+	return bodies
+}
+
+func shortened(body string) string {
+	if start := fmt.Sprintf("%.60s", body); start != body {
+		return start + "..."
+	}
+	return body
 }
 
 // defaultCalls are those of a trial for which the harness file has no answer.

@@ -18,6 +18,8 @@ const (
 	firstTrial = 900_000_000
 	// trialTimeout leaves room for retries, and for the latest answer that a survey tries.
 	trialTimeout = time.Minute
+	// mostStruck is how often a bug in the app may strike one trial before it is taken for the rule.
+	mostStruck = 3
 )
 
 // trial is one request outside any scenario, and all that came of it.
@@ -28,6 +30,7 @@ type trial struct {
 	hits    []mockHit
 	calls   []record.BreakerEvent
 	refused []string
+	defect  string
 }
 
 type mockHit struct {
@@ -35,8 +38,19 @@ type mockHit struct {
 	mock string
 }
 
-// try sends one request to a clean system, after arrange, if given, has set a fault up.
+// try sends one request to a clean system, after arrange, if given, has set a fault up. A request that a bug in
+// the app struck shows nothing of the fault, so the bug is noted and another request is sent.
 func (s *stage) try(ctx context.Context, app string, target load.Target, arrange func(*observer) error) (t trial, err error) {
+	for range mostStruck {
+		if t, err = s.tryOnce(ctx, app, target, arrange); err != nil || t.defect == "" {
+			break
+		}
+		s.note(t.defect)
+	}
+	return t, err
+}
+
+func (s *stage) tryOnce(ctx context.Context, app string, target load.Target, arrange func(*observer) error) (t trial, err error) {
 	if err := s.clean(ctx); err != nil {
 		return t, err
 	}
@@ -44,7 +58,7 @@ func (s *stage) try(ctx context.Context, app string, target load.Target, arrange
 	if err := o.Sync(ctx); err != nil {
 		return t, err
 	}
-	t.calls, o.refused = nil, nil
+	t.calls, o.refused, o.defect = nil, nil, ""
 	if arrange != nil {
 		if err := arrange(o); err != nil {
 			return t, err
@@ -61,7 +75,7 @@ func (s *stage) try(ctx context.Context, app string, target load.Target, arrange
 	if f.summary.Unreached != "" {
 		return t, f.unreached()
 	}
-	t.way, t.refused = f.evidence.Routes[0], o.refused
+	t.way, t.refused, t.defect = f.evidence.Routes[0], o.refused, o.defect
 	slices.SortStableFunc(t.hits, func(a, b mockHit) int { return cmp.Compare(a.At, b.At) })
 	slices.SortStableFunc(t.calls, func(a, b record.BreakerEvent) int { return cmp.Compare(a.At-a.Took, b.At-b.Took) })
 	return t, poll.Sleep(ctx, s.subjects[app].Pace(t.way.ID))

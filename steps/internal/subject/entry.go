@@ -73,12 +73,26 @@ func (s *Subject) RouteEntry(id, method string, carried http.Header) Entry {
 
 func (s *Subject) isFallback(e endpoint) bool {
 	return slices.ContainsFunc(s.Config.Routes, func(route springconfig.Route) bool {
-		return slices.ContainsFunc(route.Breakers, func(guard springconfig.Guard) bool {
-			path, forwarded := strings.CutPrefix(guard.Fallback, "forward:")
+		return slices.ContainsFunc(s.fallbacks(route), func(path string) bool {
 			found, ok := s.endpoints.match(routematch.Request{Method: e.method, Path: path})
-			return forwarded && ok && found.name == e.name
+			return ok && found.name == e.name
 		})
 	})
+}
+
+// fallbacks are the paths to which a route's breakers forward.
+func (s *Subject) fallbacks(route springconfig.Route) (paths []string) {
+	for _, guard := range route.Breakers {
+		if guard.Fallback != "" {
+			paths = append(paths, strings.TrimPrefix(guard.Fallback, "forward:"))
+		}
+	}
+	for _, described := range s.Described.Routes {
+		if described.ID == route.ID {
+			paths = union(paths, described.Fallbacks)
+		}
+	}
+	return paths
 }
 
 // MayReachReal reports whether a request on a way may end at a service that is not ours.

@@ -39,6 +39,7 @@ var gatewaySigns = slices.Concat(
 // clientSigns are the exceptions of Resilience4j and of the HTTP clients. A client's own timeout is told
 // first, since it may have a TimeoutException for its cause.
 var clientSigns = slices.Concat(
+	anyOf(record.ByGateway, emptyBodyRace),
 	anyOf(record.ByConnectionFault, "ConnectTimeoutException", "Connect timed out"),
 	anyOf(record.ByResponseTimeout, "SocketTimeoutException", "HttpTimeoutException", "ReadTimeoutException"),
 	attribution.Signs{{Texts: []string{"ResourceAccessException", "TimeoutException"}, Ender: record.ByResponseTimeout}},

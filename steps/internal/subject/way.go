@@ -26,7 +26,7 @@ func (s *Subject) Way(request routematch.Request) *attribution.Route {
 		return s.unmatched()
 	case s.kind.hiddenFilters:
 		way := s.proxied(route)
-		way.TimeLimit, way.ResponseTimeout = 0, 0
+		way.TimeLimit, way.ResponseTimeout, way.Fallback = 0, 0, len(s.fallbacks(route)) > 0
 		return s.opaque(way)
 	default:
 		return s.proxied(route)

@@ -37,14 +37,14 @@ func load(t *testing.T, text string, namesAndContents ...string) *harness.File {
 	return testenv.Must(harness.Load(filepath.Join(dir, harness.DefaultPath)))(t)
 }
 
-func launcher(t *testing.T, options system.Options) *system.Launcher {
+func launcher(t testing.TB, options system.Options) *system.Launcher {
 	t.Helper()
 	l := testenv.Must(system.NewLauncher(t.Context(), options))(t)
 	t.Cleanup(func() { testenv.Check(t, l.Close()) })
 	return l
 }
 
-func start(t *testing.T, l *system.Launcher, setup system.Setup) *system.System {
+func start(t testing.TB, l *system.Launcher, setup system.Setup) *system.System {
 	t.Helper()
 	s := testenv.Must(l.Start(t.Context(), setup))(t)
 	t.Cleanup(func() { testenv.Check(t, s.Close()) })

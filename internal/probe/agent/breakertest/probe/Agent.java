@@ -19,7 +19,7 @@ public final class Agent {
             // First, so that nothing has used the network yet.
             Fence.install(settings, instrumentation);
             Startup.watch(instrumentation);
-            Server.start(settings, new Api());
+            Server.start(settings, new Api(instrumentation));
         } catch (Throwable e) {
             // Anything thrown from here would abort the JVM.
             complain(e);

@@ -1,6 +1,7 @@
 package breakertest.probe;
 
 import breakertest.probe.fence.Fence;
+import java.lang.instrument.Instrumentation;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,12 @@ final class Api {
 
     record Refusal(String address, long count) {}
 
+    private final Instrumentation instrumentation;
+
+    Api(Instrumentation instrumentation) {
+        this.instrumentation = instrumentation;
+    }
+
     Object answer(String call, String argument) {
         switch (call) {
             case "GET /status":
@@ -20,6 +27,8 @@ final class Api {
                 return System.nanoTime();
             case "GET /app":
                 return subject().describe();
+            case "GET /bodies":
+                return Bodies.of(subject().spring, instrumentation.getAllLoadedClasses());
             case "GET /property":
                 return subject().spring.property(argument);
             case "POST /drain":

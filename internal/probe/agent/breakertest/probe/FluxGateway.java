@@ -33,7 +33,7 @@ final class FluxGateway {
             Map<String, String> metadata = new TreeMap<>();
             Reflect.<Map<String, ?>>call(route, "getMetadata").forEach((key, value) -> metadata.put(key, String.valueOf(value)));
             for (List<Definition> predicates : Predicates.read(call(route, "getPredicate"), FluxGateway::predicate)) {
-                found.add(new Route(id, Route.isRandom(id), call(route, "getUri").toString(), call(route, "getOrder"), predicates, filters, false, metadata));
+                found.add(new Route(id, Route.isRandom(id), call(route, "getUri").toString(), call(route, "getOrder"), predicates, filters, false, metadata, null));
             }
         }
         routes.addAll(Route.named(found));

@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 
 /** A gateway's route. */
 record Route(String id, boolean unnamed, String uri, int order, List<Definition> predicates, List<Definition> filters,
-        boolean opaque, Map<String, String> metadata) {
+        boolean opaque, Map<String, String> metadata, List<String> fallbacks) {
     private static final Pattern UUID = Pattern.compile("\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}");
 
     /** Whether an id is one that the gateway draws anew at each start. */
@@ -30,7 +30,7 @@ record Route(String id, boolean unnamed, String uri, int order, List<Definition>
             for (int n = 2; given.contains(id) && (r.unnamed || n > 2) || !taken.add(id); n++) {
                 id = stem + "-" + n;
             }
-            named.add(new Route(id, r.unnamed, r.uri, r.order, r.predicates, r.filters, r.opaque, r.metadata));
+            named.add(new Route(id, r.unnamed, r.uri, r.order, r.predicates, r.filters, r.opaque, r.metadata, r.fallbacks));
         }
         return named;
     }

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /**
  * The app's router functions: the routes of a WebMVC gateway, and endpoints. They are walked field by field, since
@@ -24,7 +25,7 @@ final class Routers {
     private final List<Endpoint> endpoints = new ArrayList<>();
 
     /** What the functions around a handler say of it. It is declared if it comes from the gateway's properties. */
-    private record Scope(String id, boolean declared, List<List<Definition>> alternatives) {}
+    private record Scope(String id, boolean declared, List<List<Definition>> alternatives, List<String> fallbacks) {}
 
     Routers(Spring spring) {
         this.spring = spring;
@@ -32,7 +33,7 @@ final class Routers {
         for (Object mapping : spring.beans(functions + "support.RouterFunctionMapping")) {
             Object root = call(mapping, "getRouterFunction");
             if (root != null) {
-                walk(root, new Scope(null, false, Predicates.ALWAYS));
+                walk(root, new Scope(null, false, Predicates.ALWAYS, List.of()));
             }
         }
     }
@@ -58,24 +59,36 @@ final class Routers {
         Scope scope = outer;
         for (Object part : parts) {
             if (Reflect.is(part, "RequestPredicate")) {
-                scope = new Scope(scope.id, scope.declared, Predicates.and(scope.alternatives, Predicates.read(part, this::predicate)));
+                scope = new Scope(scope.id, scope.declared, Predicates.and(scope.alternatives, Predicates.read(part, this::predicate)), scope.fallbacks);
+            } else if (Reflect.is(part, "HandlerFilterFunction")) {
+                scope = new Scope(scope.id, scope.declared, scope.alternatives, Stream.concat(scope.fallbacks.stream(), fallbacks(part)).toList());
             } else if (part instanceof Map<?, ?> attributes) {
                 for (Map.Entry<?, ?> attribute : attributes.entrySet()) {
                     if (attribute.getKey().toString().endsWith("gatewayRouteId") && attribute.getValue() instanceof String id) {
-                        scope = new Scope(id, scope.declared, scope.alternatives);
+                        scope = new Scope(id, scope.declared, scope.alternatives, scope.fallbacks);
                     }
                 }
             }
         }
         for (Object part : parts) {
             if (Reflect.is(part, "RouterFunctionHolder")) {
-                walk(call(part, "getRouterFunction"), new Scope(null, true, scope.alternatives));
+                walk(call(part, "getRouterFunction"), new Scope(null, true, scope.alternatives, scope.fallbacks));
             } else if (Reflect.is(part, "RouterFunction")) {
                 walk(part, scope);
             } else if (Reflect.is(part, "HandlerFunction")) {
                 add(part, scope);
             }
         }
+    }
+
+    /** Filters are chained by lambdas, and a breaker's has captured its config. */
+    private static Stream<String> fallbacks(Object filter) {
+        return Reflect.parts(filter).stream().flatMap(part -> {
+            if (Reflect.is(part, "CircuitBreakerFilterFunctions$CircuitBreakerConfig")) {
+                return Stream.ofNullable(Reflect.<String>field(part, "fallbackPath"));
+            }
+            return filter.getClass().isSynthetic() && Reflect.is(part, "HandlerFilterFunction") ? fallbacks(part) : Stream.empty();
+        });
     }
 
     private void add(Object handler, Scope scope) {
@@ -113,7 +126,7 @@ final class Routers {
             }
         }
         Object uri = field(Objects.requireNonNullElse(declared, handler), "uri");
-        return new Route(scope.id, Route.isRandom(scope.id), Objects.toString(uri, null), 0, predicates, null, true, null);
+        return new Route(scope.id, Route.isRandom(scope.id), Objects.toString(uri, null), 0, predicates, null, true, null, scope.fallbacks);
     }
 
     private Object declaration(String id) {

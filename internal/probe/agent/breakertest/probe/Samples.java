@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 final class Samples {
     private static final int MAX_DEPTH = 5, MAX_ITEMS = 100, MAX_GUESSED_LENGTH = 36;
     private static final String UUID = "00000000-0000-4000-8000-000000000001", EMAIL = "user@example.test";
-    private static final Set<String> WRAPPERS = Set.of("Optional", "Mono", "HttpEntity", "RequestEntity", "CompletableFuture");
+    private static final Set<String> WRAPPERS = Set.of("Optional", "Mono", "HttpEntity", "RequestEntity", "ResponseEntity", "CompletableFuture");
 
     private final String naming;
     private final Set<Class<?>> enclosing = new HashSet<>();

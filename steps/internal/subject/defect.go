@@ -1,0 +1,33 @@
+package subject
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/breakertest/breakertest/internal/attribution"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// emptyBodyRace is how the JDK's HTTP client fails when a streamed body ends before it has begun to read it.
+const emptyBodyRace = `"this.bodySubscriber" is null`
+
+// Defect explains an event that tells of a bug inside the app, which strikes whatever the mocks do. For any other it is empty.
+func Defect(event record.BreakerEvent) string {
+	if !strings.Contains(event.Error, emptyBodyRace) {
+		return ""
+	}
+	return fmt.Sprintf("A call through breaker %q failed inside the app, as some will in production: the JDK's HTTP client has a race on an empty "+
+		"streamed body (%s), which older WebMVC gateways send with each GET. Upgrade Spring Cloud, or add Apache's httpclient5.", event.Breaker, emptyBodyRace)
+}
+
+// UnservedFallback explains the error page of a request that fell back to a path where nothing took it. For any other it is empty.
+func UnservedFallback(way *attribution.Route, method string, r *record.Request) string {
+	switch fellBack := way.Fallback && r.Source == record.FromGateway && r.EndedBy != record.ByGateway && r.EndedBy != record.ByUnknown; {
+	case fellBack && r.Status == http.StatusMethodNotAllowed:
+		return fmt.Sprintf("The fallback of route %q does not take a %s, and a forward keeps the request's method; map it for %[2]s too.", way.ID, method)
+	case fellBack && r.Status == http.StatusNotFound:
+		return fmt.Sprintf("Nothing takes a %s at the fallback of route %q; map that path for it.", method, way.ID)
+	}
+	return ""
+}
