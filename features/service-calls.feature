@@ -9,7 +9,7 @@ Feature: A service that makes several calls for one request
     And "recommendation-service" is running
 
   Scenario: The first call fails, its breaker opens, and the second call is still made
-    Given "place-service" answers in turn: 200, 500, reset, 503, 200
+    Given "place-service" answers in turn: 200, 500, 502, 503, 200
     When I send 7 requests to "GET /api/recommendations/1" on "recommendation-service"
     Then every response has status 200
     And exactly 2 responses came from the upstream

@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -14,10 +15,10 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-const (
-	shopConfig = "src/main/resources/application.properties"
-	shopToken  = "token-from-the-environment"
-)
+const shopConfig = "src/main/resources/application.properties"
+
+// jwt matches a token's head, claims and signature.
+var jwt = regexp.MustCompile(`eyJ[\w-]+\.[\w-]+\.[\w-]+`)
 
 // shop is a team's own project. Every address in it leads to a port that must never be dialled.
 type shop struct {
@@ -28,7 +29,6 @@ type shop struct {
 func newShop(t *testing.T, runtime string) shop {
 	t.Helper()
 	needsRuntime(t, runtime)
-	t.Setenv("GATEWAY_TOKEN", shopToken)
 	s := shop{newFolder(t).withBuilds(), runtime}
 	testenv.Check(t, os.CopyFS(s.dir, os.DirFS("testdata/shop-gateway")))
 	for _, port := range []string{"8081", "8082", "8180", "6379"} {
@@ -66,7 +66,12 @@ func (s shop) run(args ...string) *invocation {
 func (s shop) adopt() {
 	s.t.Helper()
 	s.start("breakertest", "init", ".").wantExit(0, "mock catalog", "mock orders", "service redis", "mock token-issuer")
-	s.start("breakertest", "generate", shopConfig, "--out", "features").wantExit(0, "catalog.generated.feature", "orders.generated.feature")
+	if s.runtime == "container" {
+		// The test pulls no image. Without Redis, the limiter lets every request through.
+		s.replace("breakertest.yaml", `(?s)services:.*?\n\n`, "")
+	}
+	s.start("breakertest", "generate", shopConfig, "--out", "features", "--runtime", s.runtime).
+		wantExit(0, "catalog.generated.feature", "orders.generated.feature")
 }
 
 // addLaterChange makes the gateway differ from the config that its scenarios came from.
@@ -104,23 +109,21 @@ func TestAdoptionTakesThreeCommands(t *testing.T) {
 	for _, runtime := range []string{"process", "container"} {
 		t.Run(runtime, func(t *testing.T) {
 			s := newShop(t, runtime)
-			s.build()
-			s.adopt()
+			own := ownFeature
 			if runtime == "process" {
 				testenv.Program(t, "redis-server")
-				s.write("features/z-own.feature", ownFeature+redisScenario)
-			} else {
-				// The test pulls no image. Without Redis, the limiter lets every request through.
-				s.replace("breakertest.yaml", `(?s)services:.*?\n\n`, "")
-				s.write("features/z-own.feature", ownFeature)
+				own += redisScenario
 			}
+			s.build()
+			s.adopt()
+			s.write("features/z-own.feature", own)
 			s.run().wantExit(0)
 			s.wantReport("out", record.Passed)
 			if passed := gjson.Get(s.read("out/summary.json"), "passed").Int(); passed < 40 {
 				t.Errorf("only %d scenarios ran", passed)
 			}
 			for entry, err := range record.Read(filepath.Join(s.dir, "out")) {
-				if testenv.Check(t, err); strings.Contains(fmt.Sprintf("%s", entry), shopToken) {
+				if testenv.Check(t, err); jwt.MatchString(fmt.Sprintf("%s", entry)) {
 					t.Fatalf("the record holds the token in a %T", entry)
 				}
 			}
@@ -162,11 +165,7 @@ func TestAdoptionCopesWithJavaRoutesAConfigServerAndARegistry(t *testing.T) {
 
 	s.start("breakertest", "init", ".").wantExit(2, "--external-config")
 	s.write("served.yml", "resilience4j.circuitbreaker.instances.orders.sliding-window-size: 2")
-	s.start("breakertest", "init", ".", "--external-config", "served.yml", "--profile", "java-route").wantExit(0, "gateway.routes")
-	s.run().wantExit(2, "no request was sent", `route "stock" still goes to http://localhost:`)
-
-	s.replace("breakertest.yaml", `(?m)^gateway:`, "$0\n  routes: [{id: stock, uri: 'http://stock', predicates: [Path=/shop/stock/**]}]")
-	s.replace("breakertest.yaml", `(?m)^mocks:`, "$0\n  stock: {properties: {shop.stock-url: '{url}'}}")
+	s.start("breakertest", "init", ".", "--external-config", "served.yml", "--profile", "java-route").wantExit(0, "mock stock")
 	s.write("features/own.feature", `Feature: What the packaged config does not show
   Background:
     Given the gateway is running

@@ -40,7 +40,7 @@ func (c *explainCommand) Run(ctx context.Context) error {
 
 func (c *explainCommand) config(ctx context.Context) (*springconfig.Config, error) {
 	switch {
-	case !c.Live && c.configServerFlags.given():
+	case !c.Live && c.choosesServedConfig():
 		return nil, errors.New("--external-config and --no-config-server are for --live; without it, name the served file after the app's own")
 	case !c.Live:
 		return c.load()
@@ -76,7 +76,7 @@ func (c *explainCommand) config(ctx context.Context) (*springconfig.Config, erro
 func (c *explainCommand) surveyPlan(dir string) (survey.Plan, error) {
 	path := filepath.Join(dir, harness.DefaultPath)
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && isFolder(dir) {
-		if c.configServerFlags.given() {
+		if c.choosesServedConfig() {
 			return survey.Plan{}, fmt.Errorf("%s already says what the app is given; edit it, and leave out the config server's flags", path)
 		}
 		file, err := harness.Load(path)

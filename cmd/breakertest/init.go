@@ -13,7 +13,9 @@ type configServerFlags struct {
 	NoConfigServer bool     `xor:"server" help:"Go without the config server."`
 }
 
-func (f configServerFlags) given() bool { return len(f.ExternalConfig) > 0 || f.NoConfigServer }
+func (f configServerFlags) choosesServedConfig() bool {
+	return len(f.ExternalConfig) > 0 || f.NoConfigServer
+}
 
 type initCommand struct {
 	Dir     string   `arg:"" optional:"" default:"." help:"The Spring project's folder."`

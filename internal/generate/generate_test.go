@@ -76,7 +76,7 @@ func TestScenarios(t *testing.T) {
 			"I wait 3.5s; answers 200; 1 request; received 0 requests; is OPEN; I wait 1.6s; 1 request; is HALF_OPEN; 1 request; every response came from the upstream; is CLOSED"},
 		{gateway{filters: withFallback}, "A timeout counts as a failure for cb", `last failed with "within 3000ms"`},
 		{gateway{filters: withFallback, route: "metadata: {response-timeout: 1100}"}, "A timeout counts as a failure for cb", `last failed with "timeout: PT1.1S"`},
-		{gateway{filters: withFallback}, "The fallback answers a POST", `"POST /r/probe"; every response came from the fallback`},
+		{gateway{filters: withFallback}, "The fallback answers a POST", `"POST /r/probe"; no response has status 404; no response has status 405; every response came from the fallback`},
 		{gateway{filters: "CircuitBreaker=cb"}, "While cb is open, no request reaches svc", "resets connections; 3 requests; is OPEN; answers 200; 3 requests; received 0 requests"},
 		{gateway{filters: "CircuitBreaker=cb"}, "Status 503 counts as a success for cb", "@trap; answers 503; 1 request; has 0 failures among 1 call"},
 		{gateway{filters: withFallback, breaker: "failure-rate-threshold: 100, sliding-window-type: TIME_BASED, sliding-window-size: 60"},
@@ -130,20 +130,20 @@ func TestASoundConfigHasNoTrapsAndNoSkips(t *testing.T) {
 
 func TestSkipsHaveAReason(t *testing.T) {
 	for want, g := range map[string]gateway{
-		"route r: it has no CircuitBreaker filter":             {},
-		"route r: its SetStatus filter (app/application.yml:2": {filters: withFallback + ", SetStatus=200"},
-		"route r: each call passes cb twice":                   {filters: withFallback + ", CircuitBreaker=cb"},
-		"route r: the rate of its rate limiter is not in":      {filters: withFallback + ", RequestRateLimiter"},
-		"route r: a setting of cb is not known":                {filters: withFallback, breaker: "sliding-window-size: '${SIZE}'"},
-		`route r: a step cannot hold the name "a\"b"`:          {filters: `'CircuitBreaker=a"b'`},
-		`route r: its fallback is the route "s"`:               {filters: withFallback, more: "  - {id: s, uri: 'lb://svc', predicates: [Path=/sorry]}"},
-		`route s: the earlier route "r" takes its requests`:    {more: "  - {id: s, uri: 'lb://svc', predicates: [Path=/r/s], filters: [CircuitBreaker=cb]}"},
-		"route r: an earlier route has the same id":            {more: "  - {id: r, uri: 'lb://svc', predicates: [Path=/s], filters: [CircuitBreaker=cb]}"},
-		"(breaker outer) on route r: no fault of the upstream": {filters: "CircuitBreaker=outer, " + withFallback, route: "metadata: {response-timeout: 1000}"},
-		"shielding (breaker cb) on route r: the result would":  {filters: withFallback, breaker: "wait-duration-in-open-state: 100ms"},
-		"closing, reopening (breaker cb) on route r: it would": {filters: withFallback, breaker: "wait-duration-in-open-state: 1h"},
-		"the config doesn't tell whether cb counts":            {filters: withFallback, breaker: "record-failure-predicate: my.Predicate"},
-		`the filter "Tenant" lets the requests through`:        {filters: "Tenant, " + withFallback},
+		"route r: it has no CircuitBreaker filter":              {},
+		"route r: its SetStatus filter (app/application.yml:2":  {filters: withFallback + ", SetStatus=200"},
+		"route r: each call passes cb twice":                    {filters: withFallback + ", CircuitBreaker=cb"},
+		"route r: the rate of its rate limiter is not in":       {filters: withFallback + ", RequestRateLimiter"},
+		"route r: a setting of cb is not known":                 {filters: withFallback, breaker: "sliding-window-size: '${SIZE}'"},
+		`route r: a step cannot hold the name "a\"b"`:           {filters: `'CircuitBreaker=a"b'`},
+		`route r: its fallback is the route "s"`:                {filters: withFallback, more: "  - {id: s, uri: 'lb://svc', predicates: [Path=/sorry]}"},
+		`route s: the earlier route "r" takes its requests`:     {more: "  - {id: s, uri: 'lb://svc', predicates: [Path=/r/s], filters: [CircuitBreaker=cb]}"},
+		"route r: an earlier route has the same id":             {more: "  - {id: r, uri: 'lb://svc', predicates: [Path=/s], filters: [CircuitBreaker=cb]}"},
+		"(breaker outer) on route r: the fallback of cb, which": {filters: "CircuitBreaker=outer, " + withFallback, route: "metadata: {response-timeout: 1000}"},
+		"shielding (breaker cb) on route r: the result would":   {filters: withFallback, breaker: "wait-duration-in-open-state: 100ms"},
+		"closing, reopening (breaker cb) on route r: it would":  {filters: withFallback, breaker: "wait-duration-in-open-state: 1h"},
+		"the config doesn't tell whether cb counts":             {filters: withFallback, breaker: "record-failure-predicate: my.Predicate"},
+		`the filter "Tenant" lets the requests through`:         {filters: "Tenant, " + withFallback},
 	} {
 		result := generateFrom(t, "app", g.yaml())
 		changes, _ := result.Plan(t.TempDir())

@@ -48,7 +48,7 @@ func TestReplayOfABreakersOwnAccount(t *testing.T) {
 	}{
 		{"a whole episode", "SSSFFS....SS", nil, record.Passed, "it did on 8 of 8, and went CLOSED, OPEN, HALF_OPEN, CLOSED, going by its own events"},
 		{"never opens", "SSSFF", []string{"failure-rate-threshold: 50"}, record.Failed, "it stayed CLOSED"},
-		{"opens early", "SFFF", []string{"minimum-number-of-calls: 3"}, record.Failed, "OPEN"},
+		{"opens early", "SFFF", []string{"minimum-number-of-calls: 3"}, record.Failed, "it was rejected"},
 		{"wakes early", "SSSFF.S", []string{"wait-duration-in-open-state: 500ms"}, record.Failed, "it was let through"},
 		{"no calls", "", nil, record.Failed, "no request went through it"},
 	} {

@@ -59,7 +59,7 @@ func usesBySetup(scenarios []*Scenario) map[string][]use {
 func (u use) String() string { return u.target.Method + " " + u.target.URL }
 
 // key is the same for uses that send the same request.
-func (u use) key() string { return fmt.Sprint(u, u.target.Header, u.target.Body) }
+func (u use) key() string { return fmt.Sprint(u, u.target.Header, string(u.target.Body)) }
 
 // foresees reports whether the scenario may mean its request to be stopped with this status.
 func (u use) foresees(status int) bool {

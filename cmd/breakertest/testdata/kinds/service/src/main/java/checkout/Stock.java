@@ -19,7 +19,9 @@ class Stock {
 
     @CircuitBreaker(name = "stock", fallbackMethod = "unknown")
     public Level of(long item) {
-        return http.get().uri("/stock/{item}", item).retrieve().body(Level.class);
+        Level level = http.get().uri("/stock/{item}", item).retrieve().body(Level.class);
+        // So an answer that merely decodes is not enough.
+        return new Level(level.available(), level.warehouse().strip());
     }
 
     Level unknown(long item, Exception cause) {
