@@ -27,23 +27,36 @@ type explainCommand struct {
 }
 
 func (c *explainCommand) Run(ctx context.Context) error {
-	config, err := c.config(ctx)
+	explanation, err := c.explanation(ctx)
 	if err != nil {
 		return err
 	}
-	explanation := explain.Of(config, c.Breaker...)
 	if c.Format == "json" {
 		return explanation.WriteJSON(os.Stdout)
 	}
 	return explanation.WriteText(os.Stdout)
 }
 
-func (c *explainCommand) config(ctx context.Context) (*springconfig.Config, error) {
+func (c *explainCommand) explanation(ctx context.Context) (none explain.Explanation, err error) {
+	if c.Live {
+		seen, err := c.survey(ctx)
+		if err != nil {
+			return none, err
+		}
+		return explain.OfRunning(seen, c.Breaker...), nil
+	}
+	if c.choosesServedConfig() {
+		return none, errors.New("--external-config and --no-config-server are for --live; without it, name the served file after the app's own")
+	}
+	config, err := c.load()
+	if err != nil {
+		return none, err
+	}
+	return explain.Of(config, c.Breaker...), nil
+}
+
+func (c *explainCommand) survey(ctx context.Context) (*survey.Survey, error) {
 	switch {
-	case !c.Live && c.choosesServedConfig():
-		return nil, errors.New("--external-config and --no-config-server are for --live; without it, name the served file after the app's own")
-	case !c.Live:
-		return c.load()
 	case len(c.Paths) != 1:
 		return nil, errors.New("--live takes one folder, that of the Spring project")
 	case c.SpringCloud != "":
@@ -69,7 +82,7 @@ func (c *explainCommand) config(ctx context.Context) (*springconfig.Config, erro
 			fmt.Fprintf(os.Stderr, "A breaker that only %s makes would be missing here: %s\n", springconfig.Printable(entry.Name), springconfig.Printable(entry.Obstacle))
 		}
 	}
-	return seen.Config, nil
+	return seen, nil
 }
 
 // surveyPlan takes the project's harness file, or else the one that init would write.

@@ -36,7 +36,7 @@ func (c *generateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	source, folder := generate.Source{Harness: file, Paths: c.Paths, Profiles: c.Profile}, cmp.Or(c.Out, file.FeatureFolder())
+	source, folder := generate.Source{Harness: file, Paths: c.Paths, Profiles: c.Profile, Builds: c.Reference}, cmp.Or(c.Out, file.FeatureFolder())
 	if !c.FromFiles {
 		source.Survey = func(profiles []string) (*survey.Survey, error) {
 			options := steps.Options{Reference: c.Reference, Boot: c.Boot, Runtime: c.Runtime, Output: os.Stderr}

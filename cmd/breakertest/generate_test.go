@@ -12,7 +12,7 @@ func TestGeneratedStepsAreAllInTheVocabulary(t *testing.T) {
 	t.Setenv("BREAKERTEST_CACHE", t.TempDir())
 	features := t.TempDir()
 	for _, profile := range []string{"quick", "ladder", "traps"} {
-		mustExecute(t, "generate", "--reference", "--profile", profile, "--out", features)
+		mustExecute(t, "generate", "--reference", "--from-files", "--profile", profile, "--out", features)
 	}
 	mustExecute(t, "run", "--reference", "--dry-run", features)
 }

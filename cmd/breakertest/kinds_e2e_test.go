@@ -108,7 +108,7 @@ func (p project) wantSettingsInForceGenerated() {
 	for _, path := range testenv.Must(filepath.Glob(filepath.Join(p.dir, "features", "*.generated.feature")))(p.t) {
 		generated += p.read(filepath.Join("features", filepath.Base(path)))
 	}
-	wanted := []string{p.inJava + ` opens at 3 failures in 4 calls`, `sliding-window-size 4, not the 20 of \S*application.yml:\d+`}
+	wanted := []string{p.inJava + ` opens at 3 failures in 4 calls`, `sliding-window-size 4, not the 20 of application.yml`}
 	for _, breaker := range p.inFile {
 		wanted = append(wanted, breaker+` opens at 2 failures in 3 calls`)
 	}

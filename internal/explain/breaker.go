@@ -8,6 +8,10 @@ import (
 )
 
 type breaker struct {
+	// live is set if requests were sent, and endpoints are those whose requests called it.
+	live      bool
+	endpoints []string
+
 	name      string
 	declared  bool
 	routes    []string

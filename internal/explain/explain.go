@@ -22,6 +22,8 @@ type Explanation struct {
 	Defaults map[string]value `json:"defaults"`
 	// Problems are the keys that Spring rejects, ignores or misreads.
 	Problems []string `json:"problems"`
+	// Touches come only from a running app.
+	Touches []touch `json:"entry-points,omitempty"`
 
 	premises []string
 	breakers []breaker

@@ -23,6 +23,7 @@ func (e Explanation) WriteText(w io.Writer) error {
 	for _, r := range e.Routes {
 		p.route(r)
 	}
+	p.touches(e.Touches)
 	for _, b := range e.breakers {
 		p.heading("Breaker %s (%s)", b.name, b.usage())
 		p.breaker(b)
@@ -44,6 +45,10 @@ func (b breaker) usage() string {
 	const mostNamed = 5
 	var usage string
 	switch n := len(b.routes); {
+	case n == 0 && len(b.endpoints) > 0:
+		return strings.Join(b.endpoints, ", ")
+	case n == 0 && b.live:
+		return "no request called it"
 	case n == 0:
 		return "on no route; an annotation would use only the parts that it names"
 	case n == 1:
@@ -100,6 +105,10 @@ func (p page) route(r route) {
 		p.filters(r.Filters)
 	}
 	for _, g := range r.Guards {
+		if len(g.Books) == 0 {
+			p.line("  passes breaker %s", g.Name)
+			continue
+		}
 		p.line("  %s counts as", g.Name)
 		var rows [][]string
 		for _, booking := range []string{"failure", "success", "ignored", "unknown"} {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +17,7 @@ const hidden = "******"
 type value struct {
 	Value  json.RawMessage `json:"value"`
 	Origin string          `json:"origin"`
-	// InFiles is what the files alone give for a value that code or a config server may override.
+	// InFiles is what the files alone give for a value that code or a config server overrides, or may.
 	InFiles json.RawMessage `json:"in-files,omitempty"`
 
 	text string
@@ -33,6 +34,9 @@ func newValue[T any, S scalar](setting springconfig.Setting[T], data S, text str
 	// Marshal can't fail on these types: settings are never NaN or infinite.
 	encoded, _ := json.Marshal(data)
 	v := value{Value: encoded, Origin: setting.Origin.String(), text: text, unset: setting.Origin.IsDefault()}
+	if written := setting.Origin.InFiles; written != (springconfig.FileValue{}) {
+		v.InFiles, v.Origin = asJSON(setting.Value, written.Value), fmt.Sprintf("%s; not the %s of %s", v.Origin, written.Value, written.Place())
+	}
 	if setting.Known {
 		return v
 	}
@@ -42,6 +46,22 @@ func newValue[T any, S scalar](setting springconfig.Setting[T], data S, text str
 	}
 	v.Origin = "unknown: " + v.Origin
 	return v
+}
+
+// asJSON gives a file's value the form that one like it has in JSON.
+func asJSON[T any](like T, text string) (encoded json.RawMessage) {
+	switch any(like).(type) {
+	case bool, int, float64:
+		return json.RawMessage(text)
+	case time.Duration:
+		d, _ := time.ParseDuration(text) // It comes from FormatDuration.
+		encoded, _ = json.Marshal(float64(d) / float64(time.Millisecond))
+	case []string:
+		encoded, _ = json.Marshal(slices.DeleteFunc(strings.Split(text, ", "), func(item string) bool { return item == "none" }))
+	default:
+		encoded, _ = json.Marshal(text)
+	}
+	return encoded
 }
 
 func plain[T bool | int | float64](setting springconfig.Setting[T]) value {

@@ -19,6 +19,8 @@ type Source struct {
 	Harness  *harness.File
 	Paths    []string
 	Profiles []string
+	// Builds says that Survey builds a missing jar itself.
+	Builds bool
 	// Survey runs the app of the harness file. It is nil to work from files alone.
 	Survey func(profiles []string) (*survey.Survey, error)
 }
@@ -71,7 +73,7 @@ func (s Source) whyNotRun(file *harness.File) string {
 		return "there is no " + harness.DefaultPath + " to name the app"
 	case file.Gateway.URL != "":
 		return "an app that is given by url has no probe"
-	case file.Gateway.Jar != "" && err != nil:
+	case file.Gateway.Jar != "" && err != nil && !s.Builds:
 		return "the jar is not built; build it, and generate again for the settings in force"
 	}
 	return ""
