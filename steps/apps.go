@@ -18,6 +18,9 @@ func appSteps(v *vocabulary) {
 	v.Step(`^(?:the gateway|the service|"([^"]+)") reports health (\S+)$`, reportsHealth, doc{
 		example: `the gateway reports health UP`, meaning: "The health endpoint's overall status. Also for another app, by name.",
 	})
+	v.Step(`^(?:the gateway|the service|"([^"]+)") is fenced in$`, isFenced, doc{
+		example: `the gateway is fenced in`, meaning: "The probe is in its JVM, and lets it connect only to its stand-ins and to services that are called real.",
+	})
 	v.Step(`^the gateway has route "([^"]+)"(?: with breaker "([^"]+)")?$`, hasRoute, doc{
 		example: `the gateway has route "ai" with breaker "aiCB"`, meaning: "As the running gateway lists it. The breaker is optional.",
 	})
@@ -39,6 +42,14 @@ func reportsHealth(w *words) runner.Action {
 		health, err := client.Health(ctx)
 		s.Read(record.Reading{App: app, Source: "actuator", Name: "health", Text: health.Status})
 		return judge.That(health.Status == want, want, health.Status), err
+	}
+}
+
+func isFenced(w *words) runner.Action {
+	app := w.app()
+	return func(_ context.Context, s *runner.Session) (judge.Finding, error) {
+		why := s.Unfenced(app)
+		return judge.That(why == "", "a fence around it", cmp.Or(why, "it stands")), nil
 	}
 }
 

@@ -48,3 +48,17 @@ func TestAPassThatProvesLittleGetsAWarning(t *testing.T) {
 		}
 	}
 }
+
+func TestWithoutTheProbeARunSaysSoAndReadsTheActuator(t *testing.T) {
+	testenv.Slow(t)
+	testenv.Java(t)
+	t.Setenv("BREAKERTEST_PROBE", "off")
+	var output strings.Builder
+	out := t.TempDir()
+	testenv.Must(Run(t.Context(), Options{Reference: true, Runtime: "process", Paths: []string{"testdata/unprobed.feature"}, Out: out, Output: &output}))(t)
+	results := resultsIn(t, out)
+	if results["its actuator shows the breaker"].verdict != record.Passed || results["it is not fenced in"].verdict != record.Failed ||
+		!strings.Contains(output.String(), "The probe is not in the gateway: BREAKERTEST_PROBE is off") {
+		t.Errorf("got %+v, and:\n%s", results, &output)
+	}
+}

@@ -277,6 +277,6 @@ func (f folder) wantReport(out string, verdict record.Verdict) {
 	}
 	junit := read("junit.xml")
 	if green := !strings.Contains(junit, "<failure") && !strings.Contains(junit, "<error"); green != (verdict == record.Passed) {
-		f.t.Errorf("junit.xml does not show the verdict %q:\n%s", verdict, junit)
+		f.t.Errorf("junit.xml does not show the verdict %q: %.300s", verdict, junit)
 	}
 }

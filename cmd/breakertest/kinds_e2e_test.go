@@ -125,7 +125,7 @@ func (p project) runsWithOwnFeature(paths ...string) {
 	p.write("own.feature", string(testenv.Must(os.ReadFile(filepath.Join("testdata", "kinds-features", p.module+".feature")))(p.t)))
 	p.replace("own.feature", "FORBIDDEN_PORT", port)
 
-	refused := "127.0.0.1:" + port
+	refused := "localhost:" + port
 	run := p.breakertest(append([]string{"run", "own.feature"}, paths...)...)
 	run.wantExit(0, refused)
 	run.wantNothingLeft(p.runtime)
@@ -140,7 +140,7 @@ func (p project) runsWithOwnFeature(paths ...string) {
 			recorded = append(recorded, refusal.Address)
 		}
 	}
-	if !slices.Equal(slices.Compact(recorded), []string{refused}) {
+	if recorded = slices.Compact(recorded); !slices.Equal(recorded, []string{refused}) {
 		p.t.Errorf("the fence refused %v, want only %s", recorded, refused)
 	}
 }

@@ -158,7 +158,7 @@ func (o *observer) takeNews(app string, news source.News, open []*flow) {
 		o.write(transition)
 	}
 	for _, refusal := range news.Refusals {
-		refusal.Scenario, o.refused = o.id, appendNew(o.refused, refusal.Address)
+		refusal.Scenario, refusal.App, o.refused = o.id, o.stage.shownName(app), appendNew(o.refused, refusal.Address)
 		o.write(refusal)
 	}
 	o.takeEvents(app, news.Events, open)

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -20,7 +21,7 @@ type Breaker = source.Breaker
 
 // Read notes what the step under way judges. Of several readings of one thing, the last is kept.
 func (s *Session) Read(reading record.Reading) {
-	reading.Scenario, reading.Step, reading.At = s.id, s.step, s.Now()
+	reading.Scenario, reading.Step, reading.At, reading.App = s.id, s.step, s.Now(), s.stage.shownName(reading.App)
 	s.readings = append(slices.DeleteFunc(s.readings, func(earlier record.Reading) bool {
 		return earlier.App == reading.App && earlier.Name == reading.Name
 	}), reading)
@@ -39,6 +40,17 @@ func (s *Session) Actuator(app string) (*actuator.Client, error) {
 		return client, nil
 	}
 	return nil, s.stage.blind[app]
+}
+
+// Unfenced says why an app is not fenced in, and is empty if it is.
+func (s *Session) Unfenced(name string) string {
+	app := s.stage.Apps[name]
+	why := app.Status.Unfenced
+	if app.Probe == nil {
+		why = "it has no probe, since " + cmp.Or(app.Unprobed, "it is given by url")
+	}
+	s.Read(record.Reading{App: name, Source: "probe", Name: "fence", Text: cmp.Or(why, "stands")})
+	return why
 }
 
 // Config is an app's Spring config with the settings in force, or without a probe, that of its files.

@@ -37,6 +37,14 @@ type stage struct {
 
 func (s *stage) now() time.Duration { return time.Since(s.epoch) }
 
+// shownName is an app's name for the reader, to whom a service is no gateway.
+func (s *stage) shownName(app string) string {
+	if app == system.Gateway {
+		return s.file.Key()
+	}
+	return app
+}
+
 func (s *stage) findSources(ctx context.Context) error {
 	for name, app := range s.Apps {
 		if app.Probe != nil {

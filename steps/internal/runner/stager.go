@@ -116,6 +116,6 @@ func (s *stage) catchUp(ctx context.Context) error {
 }
 
 func (s *stage) keepRefusal(refusal record.Refusal) {
-	s.fenced = appendNew(s.fenced, refusal.Address)
+	s.fenced, refusal.App = appendNew(s.fenced, refusal.Address), s.shownName(refusal.App)
 	s.write(refusal)
 }
