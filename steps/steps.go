@@ -6,6 +6,7 @@ package steps
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/reports/record"
@@ -45,11 +46,20 @@ func describePlan(options runner.Options, scenarios []*runner.Scenario) error {
 }
 
 func execute(ctx context.Context, options runner.Options, scenarios []*runner.Scenario, ended func(*runner.Scenario, runner.Outcome)) (record.Verdict, error) {
-	summary, err := runner.Run(ctx, options, scenarios, ended)
+	var played atomic.Bool
+	summary, err := runner.Run(ctx, options, scenarios, func(scenario *runner.Scenario, outcome runner.Outcome) {
+		played.Store(true)
+		ended(scenario, outcome)
+	})
 	if summary.Page == "" {
 		return record.Inconclusive, err
 	}
 	// A closed pipe does not change the verdict, and the reports are on disk.
-	_ = summary.WriteText(options.Output)
+	if err != nil && !played.Load() {
+		// The error is all that there is to say, and the caller says it.
+		_, _ = fmt.Fprintf(options.Output, "No scenario ran.\nReport: %s\n", summary.Page)
+	} else {
+		_ = summary.WriteText(options.Output)
+	}
 	return summary.Verdict, err
 }

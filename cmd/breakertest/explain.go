@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/breakertest/breakertest/internal/explain"
 	"github.com/breakertest/breakertest/internal/harness"
@@ -31,10 +32,18 @@ func (c *explainCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if c.Format == "json" {
+	switch {
+	case c.Format == "json":
 		return explanation.WriteJSON(os.Stdout)
+	case !c.Live:
+		return explanation.WriteText(os.Stdout)
 	}
-	return explanation.WriteText(os.Stdout)
+	var text strings.Builder
+	if err := explanation.WriteText(&text); err != nil {
+		return err
+	}
+	_, err = fmt.Print(withShortPaths(text.String()))
+	return err
 }
 
 func (c *explainCommand) explanation(ctx context.Context) (none explain.Explanation, err error) {

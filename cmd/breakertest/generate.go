@@ -68,7 +68,8 @@ func withShortPaths(text string) string {
 	if err != nil || here == filepath.Dir(here) {
 		return text
 	}
-	return strings.ReplaceAll(text, " "+here+string(filepath.Separator), " ")
+	here += string(filepath.Separator)
+	return strings.NewReplacer(" "+here, " ", "("+here, "(").Replace(text)
 }
 
 // harnessFile is nil if none was named and there is none here.

@@ -30,6 +30,9 @@ func OfRunning(seen *survey.Survey, further ...string) Explanation {
 		for _, name := range entry.Breakers {
 			e.addUse(entry, name)
 		}
+		if i := slices.IndexFunc(e.Routes, func(r route) bool { return r.ID == entry.Name && !entry.Endpoint }); i >= 0 {
+			e.Routes[i].complete(seen.Config, entry)
+		}
 	}
 	return e
 }
@@ -42,11 +45,25 @@ func (e *Explanation) addUse(entry survey.Entry, name string) {
 			b.routes = append(b.routes, entry.Name)
 		}
 	}
-	i := slices.IndexFunc(e.Routes, func(r route) bool { return r.ID == entry.Name && !entry.Endpoint })
-	if i >= 0 && !slices.ContainsFunc(e.Routes[i].Guards, func(g guard) bool { return g.Name == name }) {
-		inCode := springconfig.Setting[[]int]{Origin: springconfig.Origin{Doubt: "the route's filters are hidden in code"}}
-		e.Routes[i].Guards = append(e.Routes[i].Guards, guard{Name: name, StatusCodes: newValue(inCode, []int{}, ""), Books: map[string][]string{}})
+}
+
+// complete adds what only a request showed of a route.
+func (r *route) complete(config *springconfig.Config, entry survey.Entry) {
+	source, _ := config.Route(r.ID)
+	// A property that leads to a mock has the mock's port, which is another at each start.
+	if uri := source.URI; uri.Origin.File == springconfig.RunningApp && len(entry.Upstreams) > 0 && (uri.Value == "" || strings.Contains(uri.Value, "//127.0.0.1:")) {
+		uri.Value, uri.Known = "http://"+entry.Upstreams[len(entry.Upstreams)-1], true
+		r.URI = word(uri)
 	}
+	if !source.Opaque {
+		return
+	}
+	inCode := springconfig.Setting[[]int]{Origin: springconfig.Origin{Doubt: "the route's filters are hidden in code"}}
+	for _, name := range entry.Breakers {
+		r.Guards = append(r.Guards, guard{Name: name, StatusCodes: newValue(inCode, []int{}, ""), Books: map[string][]string{}})
+		source.Breakers = append(source.Breakers, springconfig.Guard{Name: name, Known: true, Breaker: new(config.Breaker(name))})
+	}
+	r.Ladder = ladder(source)
 }
 
 func (p page) touches(touches []touch) {

@@ -86,6 +86,9 @@ func (d *draft) describe(config *springconfig.Config) []string {
 			paragraphs[0] += fmt.Sprintf(" Over the last %s, a failure rate of %g%% opens %s for %s.", window, float32(g.Breaker.FailureRate.Value), g.Name, g.describeWait())
 		}
 	}
+	if d.trials != nil && d.trials.Caveat != "" {
+		paragraphs = append(paragraphs, d.trials.Caveat)
+	}
 	for _, o := range config.Overrides() {
 		ofClient := o.Breaker == "" && o.Route == "" && d.trials == nil
 		if ofClient || o.Route == d.ID || slices.ContainsFunc(d.guards, func(g *guard) bool { return g.Name == o.Breaker }) {

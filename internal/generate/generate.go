@@ -65,6 +65,7 @@ type Skip struct {
 	Reason string
 	// Blocked says that no healthy request got through.
 	Blocked bool
+	status  int
 }
 
 // What lists the topics.
@@ -73,9 +74,12 @@ func (s Skip) What() string {
 }
 
 // obstacle is why no healthy request got through.
-type obstacle string
+type obstacle struct {
+	text   string
+	status int
+}
 
-func (o obstacle) Error() string { return string(o) }
+func (o obstacle) Error() string { return o.text }
 
 // Features writes the scenarios. The same app gives the same bytes, wherever its files lie.
 func Features(options Options) Result {
@@ -89,8 +93,8 @@ func Features(options Options) Result {
 	for _, point := range entryPoints(options) {
 		d, err := point.draft(s)
 		if err != nil {
-			_, blocked := errors.AsType[obstacle](err)
-			skip := Skip{Entry: point.label, Reason: err.Error(), Blocked: blocked}
+			o, blocked := errors.AsType[obstacle](err)
+			skip := Skip{Entry: point.label, Reason: err.Error(), Blocked: blocked, status: o.status}
 			result.Skips = append(result.Skips, skip)
 			covered.skipped(skip, point.breakers)
 			continue

@@ -26,7 +26,7 @@ func readRoute(options Options, source springconfig.Route, seen *survey.Entry) (
 	case !r.Proxies() || strings.HasPrefix(strings.TrimPrefix(r.URI.Value, "lb:"), "ws"):
 		return nil, errors.New("it does not pass HTTP requests on to another server")
 	case seen != nil && seen.Obstacle != "":
-		return nil, obstacle(seen.Obstacle)
+		return nil, obstacle{seen.Obstacle, seen.Status}
 	}
 	written, _ := options.Config.Lookup(fmt.Sprintf("%s.routes[%d].metadata.response-timeout", options.Config.Prefix, r.Index))
 	r.metadataTimeout = written.Origin

@@ -165,10 +165,12 @@ func shieldsOtherRoute(other *entry) func(*script, *guard, answer) {
 	return func(sc *script, g *guard, fault answer) {
 		sc.name = fmt.Sprintf("Failures here open %s for route %s too", g.Name, other.ID)
 		sc.showsRules = []string{"shared-breaker"}
-		if len(other.requests[0].Header)+len(sc.request.Header) > 0 || other.pace > sc.pace {
-			sc.fail(fmt.Errorf("route %q needs other headers or a slower pace", other.ID))
+		if len(other.requests[0].Header)+len(sc.request.Header) > 0 {
+			sc.fail(fmt.Errorf("route %q needs other headers", other.ID))
 		}
-		sc.open(g, fault)
+		if sc.open(g, fault); other.pace > sc.pace {
+			sc.wait(other.pace)
+		}
 		sc.play(when, "I send 1 request to "+quote(other.requests[0].String()), func(sim *simulation) { sim.advance(sc.pace) })
 		sc.then(func(sim *simulation) string {
 			return onlyIf(!sim.breakers[g.Name].Clone().Admit(), quote(other.mock)+" received 0 requests")

@@ -2,6 +2,7 @@ package generate
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -77,7 +78,10 @@ func (f Feature) counts() string {
 func (r Result) merged() []Skip {
 	var merged []Skip
 	for _, skip := range r.Skips {
-		i := slices.IndexFunc(merged, func(other Skip) bool { return other.Reason == skip.Reason && other.What() == skip.What() })
+		i := slices.IndexFunc(merged, func(other Skip) bool {
+			turnedAway := skip.status == http.StatusUnauthorized || skip.status == http.StatusForbidden || skip.status == http.StatusFound
+			return other.Reason == skip.Reason && other.What() == skip.What() || turnedAway && other.status == skip.status
+		})
 		if i < 0 {
 			merged = append(merged, skip)
 		} else {

@@ -90,8 +90,9 @@ func TestAnEndpointsScenariosFollowItsTrials(t *testing.T) {
 		trialOf(survey.Answers500, 500, 1, survey.Booked{Successes: 1}),
 		trialOf(survey.Resets, 503, 2, survey.Booked{Failures: 1}),
 	}
-	blocked := survey.Entry{Name: "POST /pay", Endpoint: true, Obstacle: "it answered 403"}
-	result := generateFor(t, probe.App{Kind: probe.Service}, entry, blocked)
+	blocked := survey.Entry{Name: "POST /pay", Endpoint: true, Status: 403, Obstacle: "it answered 403"}
+	alike := survey.Entry{Name: "PUT /pay", Endpoint: true, Status: 403, Obstacle: "it too answered 403"}
+	result := generateFor(t, probe.App{Kind: probe.Service}, entry, blocked, alike)
 	wantScenarios(t, result, map[string]string{
 		"cb opens at 3 failures in 6 calls, and not before":                                             "resets connections; 2 requests; is CLOSED",
 		"While cb is open, no request reaches svc":                                                      "received 0 requests; every request was ended by the open breaker",
@@ -99,7 +100,7 @@ func TestAnEndpointsScenariosFollowItsTrials(t *testing.T) {
 		"Status 500 counts as a success for cb; the client gets the same status":                        "has 0 failures among 1 call",
 		"A reset connection counts as a failure for cb, after 2 attempts; the client gets the fallback": "received 2 requests",
 	})
-	if summary := result.Summary(nil); !strings.Contains(summary, "blocked    endpoint POST /pay: it answered 403") {
+	if summary := result.Summary(nil); !strings.Contains(summary, "blocked    endpoint POST /pay, endpoint PUT /pay: it answered 403") {
 		t.Errorf("the summary is:\n%s", summary)
 	}
 }

@@ -18,7 +18,7 @@ import (
 func readTried(options Options, seen survey.Entry) ([]*entry, error) {
 	switch {
 	case seen.Obstacle != "":
-		return nil, obstacle(seen.Obstacle)
+		return nil, obstacle{seen.Obstacle, seen.Status}
 	case len(seen.Breakers) == 0:
 		return nil, fmt.Errorf("it calls %s through no breaker", strings.Join(seen.Upstreams, " and "))
 	case len(seen.Upstreams) == 0:

@@ -45,7 +45,9 @@ type Entry struct {
 	// Request has only the headers that it needs besides the harness file's.
 	Request routematch.Request
 	Body    string
-	// Obstacle says why no healthy request got through, with the remedy. If it is set, what follows is empty.
+	// Caveat is what the reader of its scenarios must know about that request.
+	Caveat string
+	// Obstacle says why no healthy request got through, with the remedy. If it is set, what follows Status is empty.
 	Obstacle string
 
 	Status int

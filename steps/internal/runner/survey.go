@@ -75,12 +75,18 @@ func (s *stage) surveyEntry(ctx context.Context, entry subject.Entry, faults boo
 		return found, err
 	}
 	if !s.gotThrough(u, &t) || t.Status == http.StatusTooManyRequests && len(t.hits) == 0 {
-		found.Obstacle = strings.ReplaceAll(s.obstacle(u, &t), "\n  ", " ")
+		found.Status, found.Obstacle = t.Status, strings.ReplaceAll(s.obstacle(u, &t), "\n  ", " ")
 		return found, nil
 	}
 	found.Status, found.Breakers, found.Upstreams, found.Healthy = t.Status, t.breakers(), t.upstreams(), t.summary()
 	if !faults {
 		return found, nil
+	}
+	if !entry.Endpoint && slices.ContainsFunc(t.hits, func(hit mockHit) bool { return s.subjects[u.app].StreamsEmptyBody(hit.Hit) }) {
+		// Said once, the defect need not strike scenarios that are about something else.
+		s.note(subject.EmptyBodyDefect)
+		found.Body, found.Caveat = "{}", "Requests carry a body to keep clear of a defect. "+subject.EmptyBodyDefect
+		u.target.Body = []byte(found.Body)
 	}
 	if found.PostRefused, err = s.refusesPost(ctx, entry); err != nil || !t.way.Opaque || len(found.Breakers) == 0 {
 		return found, err

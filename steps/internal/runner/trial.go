@@ -10,6 +10,7 @@ import (
 	"github.com/breakertest/breakertest/internal/attribution"
 	"github.com/breakertest/breakertest/internal/poll"
 	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/subject"
 	"github.com/breakertest/breakertest/targets/load"
 )
 
@@ -45,7 +46,7 @@ func (s *stage) try(ctx context.Context, app string, target load.Target, arrange
 		if t, err = s.tryOnce(ctx, app, target, arrange); err != nil || t.defect == "" {
 			break
 		}
-		s.note(t.defect)
+		s.note(subject.EmptyBodyDefect)
 	}
 	return t, err
 }

@@ -12,13 +12,21 @@ import (
 // emptyBodyRace is how the JDK's HTTP client fails when a streamed body ends before it has begun to read it.
 const emptyBodyRace = `"this.bodySubscriber" is null`
 
+// EmptyBodyDefect is what a user must know of a gateway that StreamsEmptyBody.
+const EmptyBodyDefect = "This gateway passes on a request without a body as an empty stream, on which the JDK's HTTP client now and then fails (" +
+	emptyBodyRace + "), in production too. Upgrade Spring Cloud; 2025.0 no longer does so."
+
+// StreamsEmptyBody reports whether a hit shows that the app is open to that race.
+func (s *Subject) StreamsEmptyBody(hit record.Hit) bool {
+	return s.kind.hiddenFilters && hit.Body == "" && strings.Contains(hit.Header, "Transfer-Encoding: chunked\n")
+}
+
 // Defect explains an event that tells of a bug inside the app, which strikes whatever the mocks do. For any other it is empty.
 func Defect(event record.BreakerEvent) string {
 	if !strings.Contains(event.Error, emptyBodyRace) {
 		return ""
 	}
-	return fmt.Sprintf("A call through breaker %q failed inside the app, as some will in production: the JDK's HTTP client has a race on an empty "+
-		"streamed body (%s), which older WebMVC gateways send with each GET. Upgrade Spring Cloud, or add Apache's httpclient5.", event.Breaker, emptyBodyRace)
+	return "A call failed inside the app, whatever the mocks did. " + EmptyBodyDefect
 }
 
 // UnservedFallback explains the error page of a request that fell back to a path where nothing took it. For any other it is empty.
