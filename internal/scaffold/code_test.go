@@ -44,6 +44,15 @@ func TestAServicesClientsGetMocks(t *testing.T) {
 	}
 }
 
+func TestBothSpellingsOfLoopbackGetOneMock(t *testing.T) {
+	file, _, err := Temporary(project(t, "spring-cloud-starter-gateway",
+		"spring.cloud.gateway.routes: [{id: orders, uri: 'http://127.0.0.1:8083'}]\ndocs.url: http://localhost:8083/api", ""))
+	testenv.Check(t, err)
+	if name, _ := file.StandsFor("http://localhost:8083"); name != "orders" || len(file.Mocks) != 1 {
+		t.Errorf("the mocks are %+v", file.Mocks)
+	}
+}
+
 func TestTheTokenHasWhatTheCodeAsksFor(t *testing.T) {
 	const issuer = "spring.security.oauth2.resourceserver.jwt.jwk-set-uri: http://localhost:7080/certs"
 	for _, test := range []struct{ config, source, secret, claims string }{

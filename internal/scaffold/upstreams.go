@@ -17,7 +17,8 @@ var (
 	// serviceURL may be meant for a load-balanced client, which takes the host for a service's name.
 	serviceURL = regexp.MustCompile(`^http://([A-Za-z][A-Za-z0-9-]*)(/|$)`)
 	// notCalled marks the key or the line of an address that is shown or compared, and never dialled.
-	notCalled = regexp.MustCompile(`(?i)origin|\bcors|licen[sc]e|terms-?of|xmlns|namespace|redirect|front-?end|swagger|setType\(`)
+	notCalled     = regexp.MustCompile(`(?i)origin|\bcors|licen[sc]e|terms-?of|xmlns|namespace|redirect|front-?end|swagger|setType\(`)
+	otherLoopback = strings.NewReplacer("//localhost:", "//127.0.0.1:", "//127.0.0.1:", "//localhost:")
 	// namingHost is one whose URLs are mere names.
 	namingHost = regexp.MustCompile(`(?i)(^|\.)(w3|apache|xml|xmlsoap|springframework|springdoc|json-schema|opensource)\.org$`)
 )
@@ -31,6 +32,14 @@ func (d *draft) addUpstream(url, hint string) string {
 			mock.Addresses = append(mock.Addresses, address)
 			d.Mocks[name] = mock
 		}
+		return name
+	}
+	// Both spellings are one socket, which can have only one stand-in.
+	if name, ok := d.StandsFor(otherLoopback.Replace(url)); ok && d.Mocks[name].Addresses != nil {
+		mock := d.Mocks[name]
+		address, _ := harness.Address(url)
+		mock.Addresses = append(mock.Addresses, address)
+		d.Mocks[name] = mock
 		return name
 	}
 	if match := serviceURL.FindStringSubmatch(url); match != nil && !harness.IsLocal(match[1]) {

@@ -142,5 +142,9 @@ func (c *Config) Overrides() []Override {
 }
 
 func overridden[T any](key string, s Setting[T]) Override {
-	return Override{Key: key, InForce: show(s.Value), InFiles: s.Origin.InFiles, Code: s.Origin.Code}
+	inForce := show(s.Value)
+	if inForce == "0s" && strings.Contains(key, "timeout") {
+		inForce = "none"
+	}
+	return Override{Key: key, InForce: inForce, InFiles: s.Origin.InFiles, Code: s.Origin.Code}
 }

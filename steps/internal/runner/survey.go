@@ -74,6 +74,10 @@ func (s *stage) surveyEntry(ctx context.Context, entry subject.Entry, faults boo
 	if err != nil {
 		return found, err
 	}
+	if entry.Endpoint && t.Status > http.StatusInternalServerError && len(t.hits)+len(t.calls)+len(t.refused) == 0 {
+		// A crash would give 500, so this is the endpoint's own answer, as a spare fallback's is.
+		return found, nil
+	}
 	if !s.gotThrough(u, &t) || t.Status == http.StatusTooManyRequests && len(t.hits) == 0 {
 		found.Status, found.Obstacle = t.Status, strings.ReplaceAll(s.obstacle(u, &t), "\n  ", " ")
 		return found, nil
