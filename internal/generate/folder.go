@@ -99,6 +99,10 @@ func (r Result) Plan(folder string) ([]Change, error) {
 		}
 		changes = append(changes, change)
 	}
+	if slices.ContainsFunc(r.Skips, func(skip Skip) bool { return skip.Blocked }) {
+		// A blocked entry point is not gone, and its scenarios must go on stopping the run.
+		entries = nil
+	}
 	for _, entry := range entries {
 		path := filepath.Join(folder, entry.Name())
 		if !strings.HasSuffix(path, suffix) || slices.ContainsFunc(r.Features, func(f Feature) bool { return f.FileName == entry.Name() }) {

@@ -113,3 +113,15 @@ func TestABreakerThatCountedNoFaultIsReportedUnopened(t *testing.T) {
 		t.Errorf("got %+v", result.Unopened)
 	}
 }
+
+func TestABlockedEntryPointKeepsItsFeature(t *testing.T) {
+	folder, first, second := t.TempDir(), healthyEntry, healthyEntry
+	first.Endpoint, second.Endpoint, second.Name = true, true, "GET /s"
+	for _, change := range testenv.Must(generateFor(t, probe.App{Kind: probe.Service}, first, second).Plan(folder))(t) {
+		testenv.Check(t, change.Apply())
+	}
+	second.Obstacle = "it answered 401"
+	if changes := testenv.Must(generateFor(t, probe.App{Kind: probe.Service}, first, second).Plan(folder))(t); len(changes) != 1 || changes[0].Action != Keep {
+		t.Errorf("got %+v", changes)
+	}
+}

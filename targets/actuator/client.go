@@ -107,7 +107,7 @@ func refusal(method, url, path string, status int) error {
 	endpoint, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
 	switch {
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, status/100 == 3:
-		return fmt.Errorf("the actuator is secured: %s %s answered %d; permit the actuator in the test profile, or give credentials in gateway.actuator.headers", method, url, status)
+		return fmt.Errorf("the actuator is secured: %s %s answered %d; permit the actuator in the test profile, or give credentials in gateway.actuator.headers (service.actuator.headers for a service)", method, url, status)
 	case method == http.MethodPost && (status == http.StatusMethodNotAllowed || status == http.StatusNotFound):
 		return fmt.Errorf("the actuator's %s endpoint is read-only, so breakers cannot be reset; set management.endpoint.%[1]s.access=unrestricted", endpoint)
 	case status == http.StatusNotFound:

@@ -70,7 +70,7 @@ func (u use) foresees(status int) bool {
 	case draft.OwnSteps, intent.OwnBodies, intent.ExpectsStop && !intent.Faults:
 		return true
 	case slices.Contains(intent.Statuses, strconv.Itoa(status)), slices.Contains(intent.Statuses, strconv.Itoa(status/100)+"xx"):
-		return turnedAway || !intent.Faults
+		return turnedAway || !intent.Faults && status >= http.StatusInternalServerError
 	default:
 		return !turnedAway && len(setup.Overlays)+len(setup.Routes) > 0
 	}

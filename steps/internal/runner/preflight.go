@@ -177,6 +177,8 @@ func (s *stage) remedy(t *trial) string {
 	case len(t.hits) > 0:
 		last := t.hits[len(t.hits)-1]
 		return fmt.Sprintf("It last asked the mock %q for %s %s, and may need more of the answer; give one under mocks.%[1]s.answers in %[4]s.", last.mock, last.Method, last.Path, file)
+	case strings.HasPrefix(judge.HeaderValue(t.Header, "Www-Authenticate"), "Basic"):
+		return "It wants a user and a password; under headers in " + file + ", give Authorization: Basic ${NAME}, with user:password in base64 in that variable."
 	case t.Status == http.StatusForbidden && s.file.Token != nil:
 		return "The token may lack a role or a scope; add it under token.claims in " + file + ". If this method needs a CSRF token, send one under headers."
 	case isUnauthorized(t.Status) && s.file.Token != nil:

@@ -69,6 +69,11 @@ func (g *stager) start(ctx context.Context, draft *Draft, fresh bool, uses []use
 		for _, text := range s.Apps[name].Notes() {
 			g.note(text)
 		}
+		if declared, _ := g.file.App(name); declared.Jar != "" {
+			if text := system.Stale(declared.Jar, draft.configs[name]); text != "" {
+				g.note(text)
+			}
+		}
 	}
 	if err := s.prepare(ctx, fresh, uses); err != nil {
 		return nil, errors.Join(s.blame(err), s.Close())

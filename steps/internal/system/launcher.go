@@ -46,7 +46,7 @@ func NewLauncher(ctx context.Context, options Options) (*Launcher, error) {
 		options.Notify = func(string) {}
 	}
 	if options.Provide == nil {
-		if err := checkJar(Gateway, file.Gateway); err != nil {
+		if err := checkJar(file.Key(), file.Gateway); err != nil {
 			return nil, err
 		}
 	}

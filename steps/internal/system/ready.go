@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -45,9 +46,21 @@ func (a *App) awaitReady(ctx context.Context) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("%s did not start: %w%s", a.Title, err, quote(springReason(a.Log()), a.secrets))
+		return fmt.Errorf("%s did not start: %w%s%s", a.Title, err, quote(springReason(a.Log()), a.secrets), fenceRemedy(a.Log()))
 	}
 	return nil
+}
+
+var fenceRefusal = regexp.MustCompile(`refused by the breakertest fence: (\S+)`)
+
+// fenceRemedy reads the log, since the probe has ended with its JVM.
+func fenceRemedy(log string) string {
+	match := fenceRefusal.FindStringSubmatch(log)
+	if match == nil {
+		return ""
+	}
+	return fmt.Sprintf("\n  The fence refused a connection to %s. In the harness file, put http://%[1]s among a mock's addresses, or tcp://%[1]s among those "+
+		"of a service with an image, a command or real: true.", match[1])
 }
 
 var (
