@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/properties"
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
@@ -42,7 +43,7 @@ func checkDefaultTimeLimit(config *springconfig.Config) []Finding {
 		return slices.Contains(b.Keys(), "timeout-duration")
 	})
 	noPool, _ := config.Lookup("spring.cloud.circuitbreaker.resilience4j.disable-thread-pool")
-	if limit := config.Breaker("").TimeLimit; feign.Value == "true" && noPool.Value != "true" && !limited && limit.Origin.IsDefault() {
+	if limit := config.Breaker("").TimeLimit; properties.IsTrue(feign.Value) && !properties.IsTrue(noPool.Value) && !limited && limit.Origin.IsDefault() {
 		findings = report(findings, findingAt("Feign's breakers have no time limit set, so they get 1s, whatever the client's read-timeout is",
 			"resilience4j.timelimiter.configs.default.timeout-duration: 5s", feign.Origin), limit.Origin)
 	}

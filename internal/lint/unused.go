@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/breakertest/breakertest/internal/properties"
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
@@ -120,7 +121,7 @@ type feign struct {
 func readFeign(config *springconfig.Config) feign {
 	isOn := func(key string) bool {
 		setting, _ := config.Lookup(key)
-		return setting.Value == "true"
+		return properties.IsTrue(setting.Value)
 	}
 	f := feign{
 		enabled:  isOn(feignSwitch) || isOn("feign.circuitbreaker.enabled"),

@@ -7,12 +7,12 @@ const configServer = "a config server"
 // findRemoteConfig notes the imports that couldn't be read, and the config servers of the bootstrap era.
 func (s *Set) findRemoteConfig(imports []Unknown) {
 	for _, key := range []string{"spring.cloud.config.uri", "spring.cloud.config.discovery.enabled", "spring.cloud.nacos.config.server-addr"} {
-		if n := s.Root.At(key); n.Text() != "" && n.Text() != "false" && strings.Contains(n.Origin.File, "bootstrap") {
+		if n := s.Root.At(key); n.Text() != "" && !IsFalse(n.Text()) && strings.Contains(n.Origin.File, "bootstrap") {
 			imports = append(imports, Unknown{configServer, n.Origin})
 		}
 	}
 	for _, source := range imports {
-		if source.What == configServer && s.Root.At("spring.cloud.config.enabled").Text() == "false" {
+		if source.What == configServer && IsFalse(s.Root.At("spring.cloud.config.enabled").Text()) {
 			continue
 		}
 		if s.remote == nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/properties"
 	"github.com/breakertest/breakertest/internal/wiring"
 )
 
@@ -181,7 +182,7 @@ func (d *draft) describeUpstreams() {
 	}
 	d.result.Found = append(lines, d.result.Found...)
 	switch {
-	case d.value(d.config.Prefix+".discovery.locator.enabled") == "true":
+	case properties.IsTrue(d.value(d.config.Prefix + ".discovery.locator.enabled")):
 		d.note("The discovery locator makes a route for each mock. To test a registered service that no route names, add it under mocks.")
 	case len(lines) == 0:
 		d.note("No upstream was found. If they are in a profile, name it with --profile. A run names each address that the %s dials and that has no mock.", d.Key())

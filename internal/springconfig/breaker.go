@@ -208,7 +208,7 @@ func switchedOff[T any](setting Setting[T], toggle *properties.Node, offWhen boo
 	if toggle.Text() == "" {
 		return setting
 	}
-	if state, ok := parseBool(toggle.Text()); toggle.Value.Known && (!ok || state != offWhen) {
+	if state, ok := properties.ParseBool(toggle.Text()); toggle.Value.Known && (!ok || state != offWhen) {
 		return setting
 	}
 	var zero T

@@ -152,7 +152,7 @@ func (f field) convert(n *properties.Node) (b bound, ok bool) {
 	b.text = n.Text()
 	switch f.kind {
 	case flagKind:
-		b.flag, ok = parseBool(b.text)
+		b.flag, ok = properties.ParseBool(b.text)
 	case intKind, floatKind:
 		if f.kind == intKind && !n.Value.Number {
 			var whole int

@@ -191,10 +191,10 @@ func (c *Config) findDeadKeys() {
 	const feignSwitch = "spring.cloud.openfeign.circuitbreaker.enabled"
 	if c.Release.train >= train2022_0 {
 		for _, key := range []string{"feign.circuitbreaker.enabled", "feign.hystrix.enabled"} {
-			if n := c.Root.At(key); n.Text() == "true" {
+			if n := c.Root.At(key); properties.IsTrue(n.Text()) {
 				flaw := Flaw{Kind: Ignored, Origin: n.Origin, Fix: feignSwitch + ": true",
 					Message: key + " is ignored since Spring Cloud 2022.0, so Feign calls have no breaker and their fallbacks never run"}
-				if c.Root.At(feignSwitch).Text() == "true" {
+				if properties.IsTrue(c.Root.At(feignSwitch).Text()) {
 					flaw.Message, flaw.Fix, flaw.Harmless = key+" is ignored since Spring Cloud 2022.0", "# remove it", true
 				}
 				c.flaw(flaw)

@@ -109,7 +109,7 @@ func (c *Config) bindRoutes() error {
 			c.Unknowns = append(c.Unknowns, Unknown{What: "a route written as one line of text", Origin: n.Origin})
 			continue
 		}
-		if enabled, ok := parseBool(n.Child("enabled").Text()); ok && !enabled && c.Release.train >= train2025_0 {
+		if enabled, ok := properties.ParseBool(n.Child("enabled").Text()); ok && !enabled && c.Release.train >= train2025_0 {
 			continue
 		}
 		route := c.bindRoute(i, n, defaults)

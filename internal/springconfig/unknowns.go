@@ -31,7 +31,7 @@ func (c *Config) noteUnknowns() {
 	if !c.Java.Routes.IsDefault() {
 		note(routesInCode, c.Java.Routes)
 	}
-	if locator := c.Root.At(c.Prefix + ".discovery.locator.enabled"); locator.Text() == "true" {
+	if locator := c.Root.At(c.Prefix + ".discovery.locator.enabled"); properties.IsTrue(locator.Text()) {
 		note(routesFromDiscovery, locator.Origin)
 	}
 	for _, prefix := range []string{c.Prefix, "resilience4j"} {

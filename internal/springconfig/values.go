@@ -66,16 +66,6 @@ func FormatDuration(d time.Duration) string {
 	return strconv.FormatInt(int64(d), 10) + "ns"
 }
 
-func parseBool(text string) (value, ok bool) {
-	switch strings.ToLower(text) {
-	case "true", "on", "yes", "1":
-		return true, true
-	case "false", "off", "no", "0":
-		return false, true
-	}
-	return false, false
-}
-
 func parseInt(text string) (int, bool) {
 	base := 10
 	if digits, hexadecimal := strings.CutPrefix(strings.ToLower(text), "0x"); hexadecimal {

@@ -31,7 +31,7 @@ func properties(values map[string]string) func(string) (string, error) {
 
 // verified gives the claims of a bearer token, if the key signed it with the algorithm.
 func verified[Key any](header http.Header, algorithm jose.SignatureAlgorithm, key Key) (gjson.Result, bool) {
-	signed, err := jose.ParseSigned(strings.TrimPrefix(header.Get("Authorization"), "Bearer "), []jose.SignatureAlgorithm{algorithm})
+	signed, err := jose.ParseSignedCompact(strings.TrimPrefix(header.Get("Authorization"), "Bearer "), []jose.SignatureAlgorithm{algorithm})
 	if err != nil {
 		return gjson.Result{}, false
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/properties"
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
@@ -77,7 +78,7 @@ func (w *Wiring) serviceNames(source *source, config *springconfig.Config) []str
 		}
 	}
 	// Code may spell a name as Eureka shows it. The discovery locator would make a route of each spelling.
-	if locator, _ := config.Lookup(config.Prefix + ".discovery.locator.enabled"); locator.Value != "true" {
+	if locator, _ := config.Lookup(config.Prefix + ".discovery.locator.enabled"); !properties.IsTrue(locator.Value) {
 		for _, name := range slices.Clone(names) {
 			if _, hasStandIn := w.file.StandsFor("lb://" + name); hasStandIn {
 				names = append(names, strings.ToLower(name), strings.ToUpper(name))
