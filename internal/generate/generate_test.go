@@ -101,6 +101,8 @@ func TestScenarios(t *testing.T) {
 		{gateway{filters: "Retry=2, " + withFallback}, "cb opens at 2 failures in 4 calls, and not before", `3 requests to "POST /r/probe"`},
 		{gateway{filters: "Retry=2, " + withFallback}, "The fallback answers a GET", "@trap"},
 		{gateway{filters: "CircuitBreaker=outer, " + withFallback}, "A reset connection counts as a success for outer, but counts as a failure for cb", `"outer" has 0 failures among 1 call`},
+		{gateway{filters: "CircuitBreaker=outer, " + withFallback}, "outer opens when calls outlast its time limit of 3s",
+			`hangs; 6 requests per second for 1s; breaker "outer" becomes OPEN within 1s`},
 		{gateway{filters: withFallback + ", {name: RequestRateLimiter, args: {redis-rate-limiter: {replenishRate: 4, burstCapacity: 8}}}"},
 			"The route has its breaker", "requests are sent 300ms apart"},
 		{gateway{filters: withFallback, more: "  - {id: s, uri: 'lb://other', predicates: [Path=/s], filters: [CircuitBreaker=cb]}"},

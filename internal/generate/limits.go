@@ -142,7 +142,8 @@ func (r *entry) timesOutFirst(g *guard) bool {
 }
 
 // opensWhenCallsHang is for a breaker that only its own time limit can open, in a race with an equal one
-// inside it. The calls go at once, so that the inner breaker is still closed, and more go than it needs.
+// inside it. All the calls begin before the first ends, so that the inner breaker is still closed, and more go
+// than it needs. They are spread out: timers that fire at once queue on one thread, and the inner ones overtake them.
 func opensWhenCallsHang(sc *script, g *guard) {
 	sc.name = fmt.Sprintf("%s opens when calls outlast its time limit of %s", g.Name, span(sc.limit()))
 	sc.fail(g.doubt)
@@ -158,7 +159,14 @@ func opensWhenCallsHang(sc *script, g *guard) {
 	if pause > 0 {
 		sc.wait(pause)
 	}
-	sc.play(when, fmt.Sprintf("I send %d requests at once to %s", count, quote(sc.request.String())), func(sim *simulation) { sim.advance(sc.limit()) })
+	spreads := []time.Duration{time.Second, 500 * time.Millisecond, 250 * time.Millisecond, 100 * time.Millisecond}
+	i := slices.IndexFunc(spreads, func(spread time.Duration) bool { return spread <= sc.limit()/2 })
+	if i < 0 {
+		sc.fail(fmt.Errorf("only its time limit could open it, and %s leaves no time to send the calls", span(sc.limit())))
+		return
+	}
+	sc.play(when, fmt.Sprintf("I send %s per second for %s to %s", plural(count*int(time.Second/spreads[i]), "request"), span(spreads[i]), quote(sc.request.String())),
+		func(sim *simulation) { sim.advance(spreads[i] + sc.limit()) })
 	sc.then(stated("breaker " + quote(g.Name) + " becomes OPEN within 1s"))
 	sc.opens = true
 }
