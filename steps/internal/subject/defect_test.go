@@ -40,3 +40,21 @@ func TestAFallbackIsBlamedOnlyForARequestThatFellBack(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyAnEmptyStreamFromAWebMVCGatewayIsOpenToTheRace(t *testing.T) {
+	const chunked = "Host: a\nTransfer-Encoding: chunked\n"
+	for _, c := range []struct {
+		kind probe.Kind
+		hit  record.Hit
+		want bool
+	}{
+		{probe.WebMVCGateway, record.Hit{Header: chunked}, true},
+		{probe.WebMVCGateway, record.Hit{Header: chunked, Body: "{}"}, false},
+		{probe.WebMVCGateway, record.Hit{Header: "Host: a\n"}, false},
+		{probe.WebFluxGateway, record.Hit{Header: chunked}, false},
+	} {
+		if got := (&Subject{kind: kindOf(c.kind)}).StreamsEmptyBody(c.hit); got != c.want {
+			t.Errorf("%+v gives %v", c, got)
+		}
+	}
+}
