@@ -41,7 +41,7 @@ func TestModelAgreesWithTheGateway(t *testing.T) {
 	}
 	report := filepath.Join(dir, "report")
 	steps.Test(t, steps.Options{
-		Reference: true, Boot: os.Getenv("BREAKERTEST_BOOT"), Runtime: os.Getenv("BREAKERTEST_RUNTIME"), Out: report,
+		Reference: true, Boot: os.Getenv("BREAKERTEST_BOOT"), Runtime: os.Getenv("BREAKERTEST_RUNTIME"), Out: report, Parallel: 4,
 		Paths:    []string{write(t, dir, "histories.feature", feature)},
 		Overlays: []string{write(t, dir, "breakers.yml", overlay(breakers))},
 	})

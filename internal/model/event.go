@@ -14,6 +14,8 @@ const (
 	admission eventKind = iota
 	rejection
 	completion
+	// changeOfState follows the completion that decided on it, when other calls come between the two.
+	changeOfState
 	// finalReading is the actuator's answer after the last call.
 	finalReading
 	// gap is the start of a call that the model cannot follow, because the record does not show

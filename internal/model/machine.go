@@ -11,6 +11,9 @@ type machine struct {
 	// openings counts how often the breaker has opened since it last closed.
 	openings int
 	permits  int
+	// decided is the state that a call has decided on and not yet entered. Resilience4j takes no lock
+	// in between, so other calls are still admitted by the old state, and booked in its window.
+	decided State
 }
 
 func newMachine(settings *Settings) machine {
@@ -21,7 +24,7 @@ func newMachine(settings *Settings) machine {
 
 func (m *machine) enter(state State) {
 	s := m.settings
-	m.state, m.permits = state, 0
+	m.state, m.permits, m.decided = state, 0, ""
 	switch state {
 	case Closed:
 		m.window, m.openings = newWindow(s.WindowSize, s.MinimumCalls, s.TimeBased), 0
@@ -43,7 +46,7 @@ func (m *machine) wait() time.Duration {
 
 // hasTimer reports whether the present state expires without a call.
 func (m *machine) hasTimer() bool {
-	return m.state == Open && m.settings.Automatic || m.state == HalfOpen && m.wait() >= time.Millisecond
+	return m.state == Open && m.settings.Automatic || m.state == HalfOpen && m.decided == "" && m.wait() >= time.Millisecond
 }
 
 func (m *machine) expire() {
@@ -67,6 +70,13 @@ func (m *machine) acquire() bool {
 }
 
 func (m *machine) book(second int64, outcome Outcome, slow bool) {
+	if m.count(second, outcome, slow); m.decided != "" {
+		m.enter(m.decided)
+	}
+}
+
+// count books a call, and leaves any change of state that follows in decided.
+func (m *machine) count(second int64, outcome Outcome, slow bool) {
 	if outcome == Ignored {
 		// Resilience4j sets no upper bound, so a call admitted while CLOSED can add a permit.
 		if m.state == HalfOpen {
@@ -84,11 +94,11 @@ func (m *machine) book(second int64, outcome Outcome, slow bool) {
 	w := &m.window
 	w.add(second, call)
 	switch {
-	case m.state == Open || !w.decided():
+	case m.state == Open || m.decided != "" || !w.decided():
 	case w.rate(w.total.failed) >= m.settings.FailureRate || w.rate(w.total.slow) >= m.settings.SlowCallRate:
-		m.enter(Open)
+		m.decided = Open
 	case m.state == HalfOpen:
-		m.enter(Closed)
+		m.decided = Closed
 	}
 }
 

@@ -41,6 +41,9 @@ func (s *search) apply(p *position, m move) bool {
 		agrees = s.reject(p, e)
 	case completion:
 		agrees = s.complete(p, m)
+	case changeOfState:
+		p.enter(p.decided)
+		agrees = s.changed(p, e.to, func() string { return fmt.Sprintf("on %s", e.call) })
 	default:
 		return s.compareReading(p, m)
 	}
@@ -98,6 +101,9 @@ func (s *search) complete(p *position, m move) bool {
 	if m.second > 0 {
 		p.now = max(p.now, time.Duration(m.second)*time.Second-s.phase-clockError)
 	}
+	if m.lingers || p.decided != "" {
+		return p.countOnly(m)
+	}
 	before, window := p.state, p.window
 	if p.book(m.second, m.ending.outcome, m.ending.slow); p.state == before {
 		return true
@@ -118,6 +124,22 @@ func (s *search) complete(p *position, m move) bool {
 		}
 		return fmt.Sprintf("on %s, with %s", m.event.call, window.total)
 	})
+}
+
+// countOnly books a call and leaves the state as it is. A lingering move must be one that decides on another.
+func (p *position) countOnly(m move) bool {
+	if p.count(m.second, m.ending.outcome, m.ending.slow); !m.lingers || p.decided == "" {
+		return !m.lingers
+	}
+	// The move stands for every call of its class, and any of them may be the one that decided.
+	change := &event{span: span{p.now, m.event.to}, class: class{kind: changeOfState}, call: m.event.call, id: ^m.event.id}
+	for _, e := range p.pending {
+		if e.class == m.event.class && e.from <= p.horizon() {
+			change.to = e.to
+		}
+	}
+	p.await(change)
+	return true
 }
 
 func (s *search) fireTimer(p *position) bool {

@@ -107,7 +107,14 @@ func (h History) search(settings Settings, arrivals []*event) Result {
 	}
 	s.arrivals = append(s.arrivals, &event{span: span{h.ReadFrom, h.ReadTo}, class: class{kind: finalReading}})
 
-	switch end, at := s.run(&settings); {
+	end, at := s.run(&settings)
+	if end == parted {
+		// Such orders are rare and many, so they are tried last.
+		wider := s
+		wider.lingering = true
+		end, at = wider.run(&settings)
+	}
+	switch {
 	case end == agreed:
 		return Result{record.Passed, expected, fmt.Sprintf("it did on %d of %[1]d, and went %s", calls, excerpt(states)), ""}
 	case end == gaveUp:

@@ -26,6 +26,8 @@ type search struct {
 	final       Reading
 	// phase is how far into a second of the wall clock the record's clock starts.
 	phase time.Duration
+	// lingering also tries the orders in which other calls come between a decision and its change of state.
+	lingering bool
 
 	visited map[uint64]struct{}
 	seed    maphash.Seed
@@ -53,6 +55,8 @@ type move struct {
 	event  *event
 	ending ending
 	second int64
+	// lingers leaves the change of state that a completion decides on for a later move.
+	lingers bool
 }
 
 type branch struct {
@@ -173,7 +177,7 @@ func (e *event) idleWhenClosed() bool { return e.kind == admission || e.endings 
 
 func (s *search) appendMoves(moves []move, p *position, e *event) []move {
 	var first, last int64
-	if p.window.timeBased && !e.idleWhenClosed() && e.kind != rejection {
+	if p.window.timeBased && !e.idleWhenClosed() && e.kind != rejection && e.kind != changeOfState {
 		first, last = s.second(max(p.now, e.from)-clockError), s.second(max(p.now, p.horizon())+clockError)
 	}
 	for second := first; second <= last; second++ {
@@ -181,8 +185,12 @@ func (s *search) appendMoves(moves []move, p *position, e *event) []move {
 			moves = append(moves, move{event: e, second: second})
 		}
 		for i, ending := range allEndings {
-			if e.endings&(1<<i) != 0 {
-				moves = append(moves, move{e, ending, second})
+			if e.endings&(1<<i) == 0 {
+				continue
+			}
+			moves = append(moves, move{e, ending, second, false})
+			if s.lingering && p.state != Open && p.decided == "" && ending.outcome != Ignored && len(p.pending) > 1 {
+				moves = append(moves, move{e, ending, second, true})
 			}
 		}
 	}
@@ -203,9 +211,9 @@ func (s *search) revisits(p *position) bool {
 	}
 	// The transitions passed stand for the state.
 	add(int64(p.arrived), int64(p.transitions), int64(p.permits), int64(p.now), int64(p.entered.from), int64(p.entered.to))
-	add(p.unsure, w.rejected, w.total.calls, w.total.failed, w.total.slow, int64(len(p.pending)))
+	add(p.unsure, w.rejected, w.total.calls, w.total.failed, w.total.slow, int64(len(p.decided)), int64(len(p.pending)))
 	for _, e := range p.pending {
-		add(int64(e.id))
+		add(int64(e.id), int64(e.to))
 	}
 	add(w.newest.index)
 	for _, b := range w.older {
