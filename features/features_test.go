@@ -12,7 +12,7 @@ import (
 func TestFeatures(t *testing.T) {
 	testenv.Java(t)
 	t.Chdir("..")
-	steps.Test(t, steps.Options{Reference: true, Boot: os.Getenv("BREAKERTEST_BOOT"), Tags: "not @slow", Parallel: 2})
+	steps.Test(t, steps.Options{Reference: true, Boot: os.Getenv("BREAKERTEST_BOOT"), Tags: "not @slow", Parallel: 2, Strict: true})
 }
 
 func TestEveryStepIsDefined(t *testing.T) {

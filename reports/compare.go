@@ -27,8 +27,8 @@ type CompareOptions struct {
 
 // Comparison is what changed between two runs.
 type Comparison struct {
-	// Verdict is Failed if anything got worse, and otherwise Inconclusive if the new run is
-	// incomplete or has an inconclusive scenario. A failure that both runs share leaves it Passed.
+	// Verdict is Failed if anything got worse. Otherwise it is Inconclusive if something may have, or the new
+	// run is incomplete or has an inconclusive scenario. A failure that both runs share leaves it Passed.
 	Verdict record.Verdict
 
 	options CompareOptions
@@ -42,13 +42,13 @@ func Compare(ctx context.Context, options CompareOptions) (Comparison, error) {
 	if options.Tolerance < 0 || math.IsNaN(options.Tolerance) || math.IsInf(options.Tolerance, 0) || options.Slack < 0 {
 		return Comparison{}, errors.New("the tolerance and the slack must each be 0 or more")
 	}
-	before, err := story.Read(ctx, story.Options{Dirs: []string{options.Old}, OwnShard: true})
+	before, err := story.Read(ctx, story.Options{Dirs: []string{options.Old}, Except: []string{options.New}, OwnShard: true})
 	if err != nil {
 		return Comparison{}, err
 	}
 	// One shard may be held against the same shard, but not against a whole run.
 	alone := len(before.Runs) == 1 && before.Runs[0].Shard != ""
-	after, err := story.Read(ctx, story.Options{Dirs: []string{options.New}, OwnShard: alone})
+	after, err := story.Read(ctx, story.Options{Dirs: []string{options.New}, Except: []string{options.Old}, OwnShard: alone})
 	if err != nil {
 		return Comparison{}, err
 	}
@@ -59,6 +59,9 @@ func Compare(ctx context.Context, options CompareOptions) (Comparison, error) {
 	}
 	if count := after.Count(record.Inconclusive); count > 0 {
 		c.gaps = append(c.gaps, words.Plural(count, "scenario")+" ended inconclusive")
+	}
+	if count := c.result.Unjudged(); count > 0 {
+		c.gaps = append(c.gaps, words.Plural(count, "change")+" may be for the worse, and cannot be judged; run again on a quiet machine, with the same seed or more requests")
 	}
 	if c.result.Count(change.Worse) > 0 {
 		c.Verdict = record.Failed

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,9 +31,10 @@ func TestCompare(t *testing.T) {
 		{"at the tolerance", base, timed(50, 130*ms), record.Passed, []string{"0 worse"}},
 		{"past the tolerance", base, timed(50, 131*ms), record.Failed, []string{"p50 of step 1 (upstream → 200)", "20ms", "131ms"}},
 		{"faster", timed(50, 300*ms), base, record.Passed, []string{"0 worse and 1 better"}},
-		{"slower in a stall", base, stalled(8 * time.Second), record.Passed, []string{"not judged: the machine stalled for 8s"}},
+		{"slower in a stall", base, stalled(8 * time.Second), record.Inconclusive, []string{"not judged: the machine stalled for 8s"}},
 		{"slower than a stall explains", base, stalled(400 * ms), record.Failed, []string{"1 worse"}},
-		{"one slow request", timed(1, 20*ms), timed(1, time.Second), record.Passed, []string{"not judged: too few requests"}},
+		{"one slow request", timed(1, 20*ms), timed(1, time.Second), record.Inconclusive, []string{"not judged: too few requests"}},
+		{"one quick request", timed(1, time.Second), timed(1, 20*ms), record.Passed, []string{"not judged: too few requests"}},
 		{"three slow requests", timed(3, 20*ms), timed(3, time.Second), record.Failed, []string{"1 worse"}},
 		{"a new failure", base, one(record.Failed, 50, 20*ms).end(), record.Failed, []string{"verdict", "passed", "failed"}},
 		{"an old failure", one(record.Failed, 1, ms).end(), one(record.Failed, 1, ms).end(), record.Passed, []string{"1 scenario failed in the new run"}},
@@ -65,27 +67,49 @@ func TestCompare(t *testing.T) {
 	}
 }
 
-func TestCompareSeesAnswersTurnIntoFastFallbacks(t *testing.T) {
-	run := func(request record.Request) string {
+func TestCompareSeesAnswersChange(t *testing.T) {
+	answer := func(count, status int, by record.Ender, latency time.Duration) []record.Request {
+		return slices.Repeat([]record.Request{{Status: status, EndedBy: by, Latency: latency}}, count)
+	}
+	run := func(requests ...[]record.Request) string {
 		s := newSample(t, "").plan("a", nil, "load")
-		request.Due = s.begin()
+		start := s.begin()
 		s.load(0, 0, 0)
-		for range 100 {
+		for _, request := range slices.Concat(requests...) {
+			request.Due = start
 			s.send(request)
 		}
 		s.step(0, time.Second, passed)
 		s.write(record.ScenarioEnd{Scenario: 1, At: s.now, Verdict: record.Passed})
 		return s.end()
 	}
-	comparison, err := Compare(t.Context(), CompareOptions{
-		Old: run(record.Request{Latency: 50 * ms, Status: 200, EndedBy: record.ByUpstream}),
-		New: run(record.Request{Latency: ms, Status: 200, EndedBy: record.ByOpenBreaker, Source: record.FromFallback}),
-	})
-	var text strings.Builder
-	if err != nil || comparison.WriteText(&text) != nil || comparison.Verdict != record.Failed {
-		t.Errorf("%s, %v", comparison.Verdict, err)
+	ok := func(count int) []record.Request { return answer(count, 200, record.ByUpstream, ms) }
+	const allLost = "requests not served in step 1: 0% → 100%"
+	for name, c := range map[string]struct {
+		old, new string
+		want     record.Verdict
+		says     string
+	}{
+		"a quick fallback":   {run(ok(1)), run([]record.Request{{Status: 200, EndedBy: record.ByOpenBreaker, Source: record.FromFallback}}), record.Failed, allLost},
+		"the upstream's 401": {run(ok(5)), run(answer(5, 401, record.ByUpstream, ms)), record.Failed, allLost},
+		"anybody's 401":      {run(ok(100)), run(answer(100, 401, record.ByUnknown, ms)), record.Failed, allLost},
+		"a login page":       {run(ok(5)), run(answer(5, 302, record.ByGateway, ms)), record.Failed, allLost},
+		"a slow 429":         {run(ok(5)), run(answer(5, 429, record.ByRateLimiter, time.Second)), record.Failed, "p50 of step 1: 1ms → 1s"},
+		"half of ten":        {run(ok(10)), run(ok(5), answer(5, 500, record.ByUpstream, ms)), record.Failed, "0% → 50%"},
+		"one of three":       {run(ok(3)), run(ok(2), answer(1, 500, record.ByUpstream, ms)), record.Inconclusive, "too few requests"},
+		"a slower rejection": {run(answer(5, 503, record.ByOpenBreaker, ms)), run(answer(5, 503, record.ByTimeLimiter, time.Second)), record.Failed, "p50 of step 1:"},
+		"another error":      {run(answer(5, 503, record.ByUpstream, ms)), run(answer(5, 401, record.ByUpstream, ms)), record.Inconclusive, "answers in step 1: 503 → 401"},
+		"another success":    {run(ok(5)), run(answer(5, 204, record.ByUpstream, ms)), record.Passed, "answers in step 1: 200 → 204"},
+		"a slow third":       {run(ok(60)), run(ok(40), answer(20, 200, record.ByUpstream, 5*time.Second)), record.Inconclusive, "p90 of step 1"},
+		"a slow new kind":    {run(ok(200)), run(ok(170), answer(30, 504, record.ByTimeLimiter, 5*time.Second)), record.Failed, "p90 of step 1:"},
+	} {
+		comparison, err := Compare(t.Context(), CompareOptions{Old: c.old, New: c.new, Tolerance: 50, Slack: 100 * ms})
+		var text strings.Builder
+		if err != nil || comparison.WriteText(&text) != nil || comparison.Verdict != c.want {
+			t.Errorf("%s: %s, %v; want %s:\n%s", name, comparison.Verdict, err, c.want, &text)
+		}
+		wantAll(t, name, text.String(), c.says)
 	}
-	wantAll(t, "the text", text.String(), "requests not served in step 1: 0% → 100%")
 }
 
 func TestCompareAllowsForAProbeThatJustMissesTheHealing(t *testing.T) {

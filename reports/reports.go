@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/breakertest/breakertest/reports/internal/page"
 	"github.com/breakertest/breakertest/reports/internal/story"
@@ -19,7 +20,7 @@ import (
 
 // Options says what Draw reads and where it writes.
 type Options struct {
-	// Runs are the out folders of runs, or folders whose subfolders are.
+	// Runs are the out folders of runs, or folders with such below them, or the files of records.
 	Runs []string
 	// Out is the folder to write to. It is made if need be.
 	Out string
@@ -44,10 +45,17 @@ const pageName = "report.html"
 type output struct {
 	name  string
 	write func(io.Writer, *story.Story) error
+	// mark tells the start of such a file from one of the user's own.
+	mark *regexp.Regexp
 }
 
 func outputs() []output {
-	return []output{{"junit.xml", writeJUnit}, {"summary.json", writeJSON}, {"summary.md", writeMarkdown}, {pageName, page.Write}}
+	return []output{
+		{"junit.xml", writeJUnit, regexp.MustCompile(`<testsuites name="breakertest"`)},
+		{"summary.json", writeJSON, regexp.MustCompile(`^\{\s+"version": 1,\s+"verdict": `)},
+		{"summary.md", writeMarkdown, regexp.MustCompile(`^## \S+ breakertest: `)},
+		{pageName, page.Write, regexp.MustCompile(` · breakertest</title>`)},
+	}
 }
 
 // Draw writes report.html, junit.xml, summary.json and summary.md for one or more runs.
@@ -92,14 +100,32 @@ func (o output) save(dir string, s *story.Story) error {
 }
 
 // Clear removes the files that Draw wrote to dir. A run calls it first, so that being killed
-// cannot leave an earlier run's pass for a CI server to pick up.
+// cannot leave an earlier run's pass for a CI server to pick up. In a folder that holds no run, it
+// refuses a file of such a name that Draw did not write.
 //
 // Deprecated: only breakertest itself needs this. It keeps working.
 func Clear(dir string) error {
+	if _, err := os.Stat(filepath.Join(dir, record.FileName)); err != nil {
+		for _, output := range outputs() {
+			if path := filepath.Join(dir, output.name); output.isForeign(path) {
+				return fmt.Errorf("%s is not a report of breakertest's, and would be overwritten; name another folder with --out, or move the file", path)
+			}
+		}
+	}
 	for _, output := range outputs() {
 		if err := os.Remove(filepath.Join(dir, output.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("cannot remove the older report: %w", err)
 		}
 	}
 	return nil
+}
+
+func (o output) isForeign(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	defer file.Close()
+	start, _ := io.ReadAll(io.LimitReader(file, 4<<10))
+	return !o.mark.Match(start)
 }

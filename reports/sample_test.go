@@ -24,13 +24,18 @@ type sample struct {
 
 func newSample(t testing.TB, shard string) *sample {
 	t.Helper()
+	return newShard(t, shard, "", 0)
+}
+
+func newShard(t testing.TB, shard, suite string, size int) *sample {
+	t.Helper()
 	s := &sample{t: t, dir: t.TempDir()}
 	var err error
 	if s.writer, err = record.Create(s.dir); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { s.writer.Close() })
-	s.write(record.Run{Started: time.Now(), Version: "test", Machine: "linux/amd64", Runtime: "process", Seed: rand.Int64N(1e9), Shard: shard})
+	s.write(record.Run{Started: time.Now(), Version: "test", Machine: "linux/amd64", Runtime: "process", Seed: rand.Int64N(1e9), Shard: shard, Suite: suite, SuiteSize: size})
 	return s
 }
 

@@ -39,6 +39,7 @@ func reportsHealth(w *words) runner.Action {
 		if err != nil {
 			return judge.Finding{}, err
 		}
+		s.JudgesApp()
 		health, err := client.Health(ctx)
 		s.Read(record.Reading{App: app, Source: "actuator", Name: "health", Text: health.Status})
 		return judge.That(health.Status == want, want, health.Status), err
@@ -75,13 +76,14 @@ func logContains(w *words) runner.Action {
 		w.refuse("the harness cannot read the log of a gateway given by url; give gateway.jar or gateway.image")
 	}
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		s.JudgesApp()
 		var observed string
 		found, err := poll.Holds(ctx, lateRecording, func() (bool, error) {
 			log := s.Log(app)
 			observed = "it is not in " + judge.Plural(strings.Count(log, "\n"), "line")
 			for line := range strings.Lines(log) {
 				if strings.Contains(line, text) {
-					observed = fmt.Sprintf("%.300s", s.Record().Masked(strings.TrimSpace(line)))
+					observed = fmt.Sprintf("%.300s", s.Mask().Masked(strings.TrimSpace(line)))
 					return true, nil
 				}
 			}
@@ -96,6 +98,7 @@ func eurekaLists(w *words) runner.Action {
 	want, name, limit := int(w.count()), w.next(), w.duration()
 	w.needsRegistration(runner.Subject{Mock: w.mock(name)})
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		s.JudgesApp()
 		began := s.Now()
 		var listed int
 		holds, err := poll.Holds(ctx, limit, func() (holds bool, err error) {

@@ -226,7 +226,7 @@ func breakerBehaved(w *words) runner.Action {
 	name := w.breaker()
 	w.needsSettings(name.app)
 	w.needsTraffic()
-	if w.Background {
+	if w.Intent.Background != nil {
 		w.refuse(`the replay needs every call to have ended; put "the load stops" before this step`)
 	}
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {

@@ -31,7 +31,7 @@ func configSteps(v *vocabulary) {
 		example: `the config has the lint finding "default-time-limit"`, meaning: `By rule id. Also the config of "app".`,
 	})
 	v.Step(`^I wait out the open state of "([^"]+)"(?: on "([^"]+)")?$`, waitOutOpen, doc{
-		example: `I wait out the open state of "aiCB"`, meaning: "Waits until its configured wait has passed since it opened. The next request is then a probe.",
+		acts: true, example: `I wait out the open state of "aiCB"`, meaning: "Waits until its configured wait has passed since it opened. The next request is then a probe.",
 	})
 }
 
@@ -181,6 +181,7 @@ func hasLintFinding(w *words) runner.Action {
 		ids = append(ids, rule.ID)
 	}
 	app, id := w.app(), w.oneOf("lint rule", w.next(), ids)
+	w.Intent.LintRules = append(w.Intent.LintRules, id)
 	found := w.findings(app, func(f lint.Finding) bool { return f.Rule == id })
 	return known(judge.That(len(found) > 0, "a finding of "+id, showFindings(found)))
 }

@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/secretname"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/runner"
 	"github.com/breakertest/breakertest/steps/internal/system"
@@ -34,9 +36,13 @@ func (v *Vocabulary) Step(pattern string, run func(ctx context.Context, s *Scena
 		return
 	}
 	v.sentences = append(v.sentences, runner.Sentence{
-		Pattern: compiled,
+		Pattern: compiled, Asserts: true,
 		Bind: func(draft *runner.Draft, step record.Step, groups []string) (runner.Action, error) {
 			draft.OwnSteps = true
+			// Such a step may assert a status that would otherwise show a mistyped path.
+			if latest := draft.Intent.Latest; latest != nil {
+				latest.Statuses = append(latest.Statuses, strings.Fields(step.Text)...)
+			}
 			return func(ctx context.Context, session *runner.Session) (judge.Finding, error) {
 				s := &Scenario{session: session, draft: draft, step: step}
 				err := run(ctx, s, groups)
@@ -96,8 +102,14 @@ func (s *Scenario) DocString() string { return s.step.DocString }
 // GatewayURL is where the gateway listens. Requests that you send there yourself are not recorded.
 func (s *Scenario) GatewayURL() string { return s.session.System().Apps[system.Gateway].URL }
 
-// SetHeader sets a header on the requests of later traffic steps, such as a token that the step made.
-func (s *Scenario) SetHeader(name, value string) { s.session.Header.Set(name, value) }
+// SetHeader sets a header on all later requests, such as a token that the step made.
+func (s *Scenario) SetHeader(name, value string) {
+	if secretname.Is(name) {
+		s.session.Secret(value)
+	}
+	s.session.Header.Set(name, value)
+	_ = s.note(s.session.Amend())
+}
 
 // Program has a mock answer by a script, whose seed is the scenario's. The report shows it as a fault.
 func (s *Scenario) Program(ctx context.Context, name string, script mock.Script) error {
@@ -109,7 +121,7 @@ func (s *Scenario) Program(ctx context.Context, name string, script mock.Script)
 	return s.note(s.session.Inject(ctx, subject, s.session.Script(s.step.Text, script)))
 }
 
-// Responses returns the latest traffic step's requests in the order sent, with secrets masked.
+// Responses returns the latest traffic step's requests in the order sent, as they were received.
 // Of background load, it waits for those that have been sent.
 func (s *Scenario) Responses(ctx context.Context) ([]record.Request, error) {
 	var all []record.Request
@@ -126,7 +138,7 @@ func (s *Scenario) Responses(ctx context.Context) ([]record.Request, error) {
 	return all, s.note(err)
 }
 
-// Received returns what a mock received from the latest traffic step, with secrets masked.
+// Received returns what a mock received from the latest traffic step.
 func (s *Scenario) Received(ctx context.Context, name string) ([]record.Hit, error) {
 	subject, err := s.subject(name)
 	if err != nil {

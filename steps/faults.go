@@ -75,6 +75,7 @@ func (w *words) faultText() string { return strings.TrimPrefix(w.step.Text, w.gr
 
 func (w *words) inject(subject runner.Subject, fault func(*runner.Session) runner.Fault) runner.Action {
 	w.Intent.Faults = true
+	w.Intent.Uses(runner.OfChance)
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		return judge.Did(""), s.Inject(ctx, subject, fault(s))
 	}
@@ -182,17 +183,13 @@ func serviceIs(w *words) runner.Action {
 		w.refuse("%q is real, so the harness does not control it; give it an image or a command in %s", name, w.File.Path)
 	}
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
-		change := s.System().StopService
-		if state == "started" {
-			change = s.System().StartService
-		}
-		s.NoteFault(record.Fault{At: s.Now(), Service: name, Text: "is " + state, Healthy: state == "started"})
-		return judge.Did(""), change(ctx, name)
+		return judge.Did(""), s.SwitchService(ctx, name, state == "started")
 	}
 }
 
 func seedIs(w *words) runner.Action {
 	seed := w.count()
+	w.Intent.Sets(runner.OfChance, w.step.Line)
 	return adjust(func(s *runner.Session) { s.Seed = seed })
 }
 

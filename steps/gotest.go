@@ -25,9 +25,12 @@ func Test(t *testing.T, options Options) {
 	t.Helper()
 	options.Tags = cmp.Or(os.Getenv("BREAKERTEST_TAGS"), options.Tags)
 	options.Runtime = cmp.Or(os.Getenv("BREAKERTEST_RUNTIME"), options.Runtime)
-	resolved, scenarios, err := options.plan()
+	resolved, scenarios, err := options.plan(t.Context())
 	if err == nil && options.DryRun {
-		err = describePlan(resolved, scenarios)
+		var verdict record.Verdict
+		if verdict, err = describePlan(resolved, scenarios); verdict != record.Passed {
+			t.Error("the run is strict, and has a warning")
+		}
 	}
 	if err != nil {
 		t.Fatal(err)

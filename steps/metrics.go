@@ -52,6 +52,7 @@ func metric(rise bool) binding {
 			if err != nil {
 				return finding, err
 			}
+			s.JudgesApp()
 			// A value counts once it has been read twice, so that one on its way up is not taken for the last.
 			_, err = poll.Holds(ctx, lateRecording, func() (bool, error) {
 				now, err := client.Metrics(ctx)

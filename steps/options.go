@@ -51,6 +51,8 @@ type Options struct {
 	FailOnTraps bool
 	// FailFast ends the run at the first scenario that does not pass.
 	FailFast bool
+	// Strict makes a pass with a warning inconclusive.
+	Strict bool
 
 	// Out is the folder for the record and the reports. The default is ./out.
 	Out string
@@ -65,6 +67,7 @@ type Options struct {
 }
 
 const (
+	defaultOut       = "out"
 	mostParallel     = 64
 	mostOverlayBytes = 1 << 20
 )
@@ -89,7 +92,7 @@ func (o Options) resolve() (runner.Options, error) {
 	}
 	resolved := runner.Options{
 		FS: o.FS, Paths: o.Paths, Tags: o.Tags, Shuffle: o.Shuffle, Seed: cmp.Or(o.Seed, 1), Runtime: o.Runtime, Parallel: o.Parallel,
-		FailOnTraps: o.FailOnTraps, FailFast: o.FailFast, Out: cmp.Or(o.Out, "out"), Output: o.Output, Rerun: o.rerun,
+		FailOnTraps: o.FailOnTraps, FailFast: o.FailFast, Strict: o.Strict, OverlayFiles: o.Overlays, Out: cmp.Or(o.Out, defaultOut), Output: o.Output, Rerun: o.rerun,
 	}
 	if o.Output == nil {
 		resolved.Output = os.Stdout

@@ -40,6 +40,9 @@ func (o Options) rerun(scenario plan.Scenario) string {
 	if o.FailOnTraps {
 		command = append(command, "--fail-on-traps")
 	}
+	if o.Strict {
+		command = append(command, "--strict")
+	}
 	place := fmt.Sprintf("%s:%d", scenario.File, scenario.Line)
 	if strings.HasPrefix(place, "-") {
 		place = "./" + place

@@ -23,7 +23,7 @@ func responseSteps(v *vocabulary) {
 	})
 	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) JSON "([^"]+)"(?: equal to (".*"))?$`, hasJSON, doc{
 		example: `every response has JSON "error" equal to "AI Service Unavailable"`,
-		meaning: "A path such as items.0.name, or items.# for a length. Without equal to, any value will do.",
+		meaning: "A path such as items[0].name, $.items[0].name or items.0.name, or items.length() for a length. Numbers compare as numbers. Without equal to, any value will do.",
 	})
 	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) header "([^"]+)"(?: with value (".*"))?$`, hasHeader, doc{
 		example: `every response has header "Content-Type" with value "application/json"`, meaning: "Without with value, any value will do.",
@@ -84,11 +84,12 @@ func (w *words) quantifier() judge.Quantifier {
 
 var statusPattern = regexp.MustCompile(`^[1-5](?:\d\d|xx)$`)
 
-func (w *words) status(text string) string {
+// status reads one that is asserted of a load.
+func (w *words) status(of *runner.Load, text string) string {
 	if !statusPattern.MatchString(text) {
 		w.refuse("%q is not a status; write one from 100 to 599, or a class such as 5xx", text)
 	}
-	w.Intent.Statuses = append(w.Intent.Statuses, text)
+	of.Statuses = append(of.Statuses, text)
 	return text
 }
 
@@ -111,49 +112,50 @@ func fixed(p judge.Predicate) func(*runner.Session) judge.Predicate {
 }
 
 func hasStatus(w *words) runner.Action {
-	return w.claim(w.quantifier(), fixed(judge.HasStatus(w.status(w.next()))))
+	q, traffic := w.quantifier(), w.needsTraffic()
+	predicate := judge.HasStatus(w.status(traffic, w.next()))
+	return w.claim(q, func(*runner.Session) judge.Predicate {
+		if traffic.BrokenBodies {
+			return predicate
+		}
+		return predicate.Wholly()
+	})
 }
 
 func statusesWere(w *words) runner.Action {
 	var want []int
+	traffic := w.needsTraffic()
 	for _, item := range w.list() {
-		status, err := strconv.Atoi(w.status(item))
+		status, err := strconv.Atoi(w.status(traffic, item))
 		if err != nil {
 			w.refuse("%q is a class; this step takes each status in full", item)
 		}
 		want = append(want, status)
 	}
-	return w.aboutRequests(func(_ *runner.Session, requests judge.Requests) judge.Finding { return judge.Statuses(requests, want) })
-}
-
-// stored gives an expected value the form that the record gives it, in case it is a secret.
-func stored(value *string, mask func(string) string) *string {
-	if value == nil {
-		return nil
-	}
-	return new(mask(*value))
-}
-
-func storedHeader(s *runner.Session, name string, value *string) *string {
-	return stored(value, func(value string) string { return s.Record().MaskedHeader(name, value) })
+	return w.aboutRequests(func(_ *runner.Session, requests judge.Requests) judge.Finding {
+		return judge.Statuses(requests, want, !traffic.BrokenBodies)
+	})
 }
 
 func hasJSON(w *words) runner.Action {
-	q, path, want := w.quantifier(), w.next(), w.quoted()
-	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasJSON(path, stored(want, s.Record().Masked)) })
+	q, written, want := w.quantifier(), w.next(), w.quoted()
+	path, err := judge.ParseJSONPath(written)
+	w.check(err)
+	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasJSON(path, want, s.Mask()) })
 }
 
 func hasHeader(w *words) runner.Action {
 	q, name, want := w.quantifier(), w.headerName(), w.quoted()
-	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasHeader(name, storedHeader(s, name, want)) })
+	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasHeader(name, want, s.Mask()) })
 }
 
 func hasBodyContaining(w *words) runner.Action {
 	q, text := w.quantifier(), w.sought()
-	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasBodyContaining(s.Record().Masked(text)) })
+	return w.claim(q, func(s *runner.Session) judge.Predicate { return judge.HasBodyContaining(text, s.Mask()) })
 }
 
 func hasBrokenBody(w *words) runner.Action {
+	w.needsTraffic().BrokenBodies = true
 	return w.claim(w.quantifier(), fixed(judge.HasBrokenBody()))
 }
 
@@ -172,7 +174,15 @@ func wasEndedBy(w *words) runner.Action {
 	enders["service"] = record.ByGateway
 	q, ender := w.quantifier(), enders[w.oneOf("cause", w.next(), sortedKeys(enders))]
 	w.Intent.ExpectsStop = w.Intent.ExpectsStop || ender != record.ByUpstream
-	return w.claim(q, fixed(judge.EndedBy(ender)))
+	if ender == record.ByClient || ender == record.ByConnectionFault {
+		w.needsTraffic().BrokenBodies = true
+	}
+	return w.claim(q, func(s *runner.Session) judge.Predicate {
+		if ender == record.ByOpenBreaker || ender == record.ByBulkhead || ender == record.ByRateLimiter {
+			s.JudgesWhatLedHere()
+		}
+		return judge.EndedBy(ender)
+	})
 }
 
 func reachedUpstream(w *words) runner.Action {
@@ -221,21 +231,17 @@ func latencyIs(w *words) runner.Action {
 		}
 	}
 	if status != "" {
-		w.status(status)
+		w.status(w.needsTraffic(), status)
 	}
 	expected := fmt.Sprintf("%s %s %s", name, relation, limit)
 	return w.aboutRequests(func(s *runner.Session, requests judge.Requests) judge.Finding {
 		s.Mark(name+" "+relation, limit, true)
-		if status != "" {
-			requests = judge.Where(requests, judge.HasStatus(status))
-		}
-		return judge.Percentile(requests, percentile, relation == "below", limit, s.Stalls(), expected)
+		return judge.Latency{Percentile: percentile, Below: relation == "below", Limit: limit, Status: status}.Judge(requests, s.Stalls(), expected)
 	})
 }
 
 func newResponseWithin(w *words) runner.Action {
-	status, limit := w.status(w.next()), w.span()
-	w.needsBackground()
+	status, limit := w.status(w.needsBackground(), w.next()), w.span()
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		began := s.Now()
 		after, found, err := s.AwaitResponse(ctx, limit, judge.HasStatus(status))

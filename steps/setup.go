@@ -46,11 +46,15 @@ func setUpSteps(v *vocabulary) {
 // alreadyDone is the action of a set-up step, whose work is done before the scenario begins.
 func alreadyDone(context.Context, *runner.Session) (judge.Finding, error) { return judge.Did(""), nil }
 
-func (w *words) changeApp(name string, change func(*system.AppSetup)) runner.Action {
+func (w *words) appToStart(name string) string {
 	if name == "the gateway" || name == "the service" {
-		name = system.Gateway
+		return system.Gateway
 	}
-	name = w.oneOf("application", strings.Trim(name, `"`), w.File.AppNames())
+	return w.oneOf("application", strings.Trim(name, `"`), w.File.AppNames())
+}
+
+func (w *words) changeApp(written string, change func(*system.AppSetup)) runner.Action {
+	name := w.appToStart(written)
 	setup := w.Setup.Apps[name]
 	change(&setup)
 	w.Setup.Apps[name] = setup
@@ -70,11 +74,14 @@ func isRunningWithProfile(w *words) runner.Action {
 }
 
 func isRunningWithOverlay(w *words) runner.Action {
-	return w.changeApp(w.next(), func(setup *system.AppSetup) { setup.Overlays = append(setup.Overlays, w.step.DocString) })
+	app := w.appToStart(w.next())
+	w.Overlays[app] = append(w.Overlays[app], runner.Place{File: w.Feature, Line: w.step.Line + 1})
+	return w.changeApp(app, func(setup *system.AppSetup) { setup.Overlays = append(setup.Overlays, w.step.DocString) })
 }
 
 func routeIs(added bool) binding {
 	return func(w *words) runner.Action {
+		w.Routes = append(w.Routes, runner.Place{File: w.Feature, Line: w.step.Line})
 		return w.changeApp(system.Gateway, func(setup *system.AppSetup) {
 			setup.Routes = append(setup.Routes, system.RouteChange{ID: w.next(), YAML: w.step.DocString, Add: added})
 		})

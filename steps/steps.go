@@ -4,11 +4,18 @@
 package steps
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"os"
+	"strings"
 	"sync/atomic"
 
 	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/printable"
+	"github.com/breakertest/breakertest/internal/secretname"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/runner"
 )
@@ -16,33 +23,72 @@ import (
 // Run runs the scenarios, writes the reports and returns the run's verdict. An error is bad input,
 // a missing prerequisite or a system that would not start. Cancelling ctx leaves a partial report.
 func Run(ctx context.Context, options Options) (record.Verdict, error) {
-	resolved, scenarios, err := options.plan()
-	if err != nil {
+	resolved, scenarios, err := options.plan(ctx)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		_, _ = fmt.Fprintln(cmp.Or[io.Writer](options.Output, os.Stdout), "Interrupted before anything was started.")
+		return record.Inconclusive, nil
+	case err != nil:
 		return record.Inconclusive, err
-	}
-	if options.DryRun {
-		return record.Passed, describePlan(resolved, scenarios)
+	case options.DryRun:
+		return describePlan(resolved, scenarios)
 	}
 	return execute(ctx, resolved, scenarios, func(*runner.Scenario, runner.Outcome) {})
 }
 
-func (o Options) plan() (runner.Options, []*runner.Scenario, error) {
-	resolved, err := o.resolve()
-	if err != nil {
-		return resolved, nil, err
+// plan returns as soon as ctx ends, though a file may be slow to read.
+func (o Options) plan(ctx context.Context) (runner.Options, []*runner.Scenario, error) {
+	type planned struct {
+		options   runner.Options
+		scenarios []*runner.Scenario
+		err       error
 	}
-	scenarios, err := runner.Plan(resolved)
-	return resolved, scenarios, err
+	done := make(chan planned, 1)
+	go func() {
+		var p planned
+		if p.options, p.err = o.resolve(); p.err == nil {
+			p.scenarios, p.err = runner.Plan(ctx, p.options)
+		}
+		done <- p
+	}()
+	var p planned
+	select {
+	case p = <-done:
+	case <-ctx.Done():
+	}
+	if ctx.Err() != nil {
+		p.err = errors.New("it was interrupted before anything was started")
+	}
+	if p.err == nil {
+		return p.options, p.scenarios, nil
+	}
+	if text := printable.Text(p.err.Error()); text != p.err.Error() {
+		p.err = errors.New(text)
+	}
+	if !o.DryRun {
+		p.err = errors.Join(p.err, runner.Refuse(cmp.Or(o.Out, defaultOut), o.Shard, p.err))
+	}
+	return p.options, nil, p.err
 }
 
-func describePlan(options runner.Options, scenarios []*runner.Scenario) error {
-	steps := 0
+func describePlan(options runner.Options, scenarios []*runner.Scenario) (record.Verdict, error) {
+	var text strings.Builder
+	steps, verdict, said := 0, record.Passed, map[string]bool{}
 	for _, scenario := range scenarios {
 		steps += len(scenario.Steps)
+		for _, warning := range scenario.Warnings() {
+			if !said[warning] {
+				said[warning] = true
+				fmt.Fprintf(&text, "Warning: %s\n", printable.Text(secretname.Hide(warning)))
+			}
+		}
 	}
-	_, err := fmt.Fprintf(options.Output, "%s with %s checked, on %s; nothing was started\n",
-		judge.Plural(len(scenarios), "scenario"), judge.Plural(steps, "step"), judge.Plural(runner.Setups(scenarios), "set-up"))
-	return err
+	if options.Strict && len(said) > 0 {
+		verdict = record.Inconclusive
+	}
+	_, err := fmt.Fprintf(options.Output, "%s%s with %s checked, on %s; nothing was started\n",
+		&text, judge.Plural(len(scenarios), "scenario"), judge.Plural(steps, "step"), judge.Plural(runner.Setups(scenarios), "set-up"))
+	return verdict, err
 }
 
 func execute(ctx context.Context, options runner.Options, scenarios []*runner.Scenario, ended func(*runner.Scenario, runner.Outcome)) (record.Verdict, error) {

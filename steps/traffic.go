@@ -1,17 +1,17 @@
 package steps
 
 import (
+	"cmp"
 	"context"
-	"io/fs"
+	"net/http"
 	"os"
-	"path"
-	"path/filepath"
 	"regexp"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/secretname"
 	"github.com/breakertest/breakertest/steps/internal/runner"
 	"github.com/breakertest/breakertest/targets/load"
 )
@@ -46,7 +46,7 @@ func trafficSteps(v *vocabulary) {
 	})
 	v.Step(`^I wait (\S+)$`, wait, doc{example: `I wait 2s`, meaning: "Lets time pass."})
 	v.Step(`^requests carry header "([^"]+)" with value (".*")$`, carryHeader, doc{
-		example: `requests carry header "X-Tenant" with value "blue"`, meaning: "Holds for the rest of the scenario, as do the next steps.",
+		example: `requests carry header "X-Tenant" with value "blue"`, meaning: "Holds for the rest of the scenario, and for load that is running, as do the steps on bodies and hanging up.",
 	})
 	v.Step(`^requests carry header "([^"]+)" from env "([^"]+)"$`, carryHeaderFromEnv, doc{
 		example: `requests carry header "Authorization" from env "API_TOKEN"`, meaning: "The value is masked in the record and the reports.",
@@ -75,29 +75,19 @@ func (w *words) aim(plan *load.Plan) (app string) {
 		w.refuse(`%s is not a target; write a method and a path, as in "GET /api/ai/chat", or the targets in "file.txt"`, text)
 		return ""
 	}
-	plan.Targets = []load.Target{{Method: parts[1], URL: parts[2]}}
-	if parts[3] != "" {
-		files, name, err := w.besideFeature(parts[3])
-		w.check(err)
-		plan.Targets, err = load.ReadTargets(files, name, "")
-		w.check(err)
+	if parts[3] == "" {
+		plan.Targets = []load.Target{{Method: parts[1], URL: parts[2]}}
 	}
 	w.check(plan.Check())
-	w.Sent = true
+	if parts[3] != "" {
+		var err error
+		plan.Targets, err = w.Targets(parts[3])
+		w.check(err)
+	}
 	w.Heavy = w.Heavy || max(plan.Rate, plan.EndRate, float64(plan.Count)) > heavyLoad
 	app = w.runningApp(parts[4])
-	w.Intent.Sends(app, plan.Targets, w.step.Line)
+	w.Intent.Sends(app, *plan, w.step.Line)
 	return app
-}
-
-func (w *words) besideFeature(name string) (fs.FS, string, error) {
-	if w.FS != nil {
-		return w.FS, path.Join(path.Dir(w.Feature), name), nil
-	}
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(filepath.Dir(w.Feature), name)
-	}
-	return os.DirFS(filepath.Dir(name)), filepath.Base(name), nil
 }
 
 func (w *words) send(plan load.Plan) runner.Action {
@@ -133,26 +123,27 @@ func ramp(w *words) runner.Action {
 }
 
 func backgroundLoad(w *words) runner.Action {
-	if w.Background {
+	if w.Intent.Background != nil {
 		w.refuse(`background load is already running; put "the load stops" before this step, or use a targets file for several paths`)
 	}
-	w.Background = true
 	plan := load.Plan{Rate: w.number()}
 	app := w.aim(&plan)
+	w.Intent.Background = cmp.Or(w.Intent.Latest, &runner.Load{})
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		return judge.Did(""), s.StartBackground(ctx, app, plan)
 	}
 }
 
-func (w *words) needsBackground() {
-	if !w.Background {
+func (w *words) needsBackground() *runner.Load {
+	if w.Intent.Background == nil {
 		w.refuse(`no background load is running here; start it with: background load of 100 requests per second to "GET /path"`)
+		return &runner.Load{}
 	}
+	return w.Intent.Background
 }
 
 func loadStops(w *words) runner.Action {
-	w.needsBackground()
-	w.Background = false
+	w.Intent.Latest, w.Intent.Background = w.needsBackground(), nil
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) { return s.StopBackground(ctx) }
 }
 
@@ -168,7 +159,17 @@ func (w *words) carry(name, value string) runner.Action {
 		w.refuse("the value of header %q has a line break or a control character", name)
 	}
 	w.Intent.Header.Set(name, value)
-	return adjust(func(s *runner.Session) { s.Header.Set(name, value) })
+	w.Secrets = append(w.Secrets, secretname.InHeader(http.Header{name: {value}})...)
+	return w.shapeRequests(func(s *runner.Session) { s.Header.Set(name, value) })
+}
+
+// shapeRequests is the action of a step that changes all later requests, those of running load too.
+func (w *words) shapeRequests(change func(*runner.Session)) runner.Action {
+	w.Intent.Sets(runner.OfRequests, w.step.Line)
+	return func(_ context.Context, s *runner.Session) (judge.Finding, error) {
+		change(s)
+		return judge.Did(""), s.Amend()
+	}
 }
 
 func carryHeader(w *words) runner.Action { return w.carry(w.headerName(), *w.quoted()) }
@@ -185,17 +186,20 @@ func carryHeaderFromEnv(w *words) runner.Action {
 
 func carryBody(w *words) runner.Action {
 	w.Intent.Body = []byte(w.step.DocString)
-	return adjust(func(s *runner.Session) { s.Body = []byte(w.step.DocString) })
+	return w.shapeRequests(func(s *runner.Session) { s.Body = []byte(w.step.DocString) })
 }
 
 func sentApart(w *words) runner.Action {
 	pause := w.duration()
+	w.Intent.Sets(runner.OfPace, w.step.Line)
 	return adjust(func(s *runner.Session) { s.Pause = pause })
 }
 
 func clientsHangUp(w *words) runner.Action {
 	after := w.span()
-	return adjust(func(s *runner.Session) { s.HangUpAfter = after })
+	return w.shapeRequests(func(s *runner.Session) { s.HangUpAfter = after })
 }
 
-func clientsWait(*words) runner.Action { return adjust(func(s *runner.Session) { s.HangUpAfter = 0 }) }
+func clientsWait(w *words) runner.Action {
+	return w.shapeRequests(func(s *runner.Session) { s.HangUpAfter = 0 })
+}

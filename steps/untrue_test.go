@@ -8,43 +8,35 @@ import (
 
 	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/runner"
 )
+
+var untrue = Options{Reference: true, Runtime: "process", Paths: []string{"testdata/untrue.feature"}, Output: io.Discard}
+
+func TestEveryAssertionHasAClaimThatMustFail(t *testing.T) {
+	options := untrue
+	options.DryRun, options.Tags, options.Paths = true, "@untrue", []string{"testdata"}
+	_, scenarios, err := options.plan(t.Context())
+	testenv.Check(t, err)
+	for _, sentence := range builtIn().sentences {
+		tried := slices.ContainsFunc(scenarios, func(s *runner.Scenario) bool { return sentence.Pattern.MatchString(s.Steps[len(s.Steps)-1].Text) })
+		if sentence.Asserts && !tried {
+			t.Errorf("no scenario of %s ends in a step like: %s", untrue.Paths[0], sentence.Example)
+		}
+	}
+}
 
 func TestEveryAssertionCanFailOnTheRealGateway(t *testing.T) {
 	testenv.Slow(t)
 	testenv.Java(t)
-	out := t.TempDir()
-	if _, err := Run(t.Context(), Options{Reference: true, Runtime: "process", Paths: []string{"testdata/untrue.feature"}, Out: out, Output: io.Discard}); err != nil {
-		t.Fatal(err)
-	}
-	results := resultsIn(t, out)
-	for name, result := range results {
-		if result.verdict != record.Failed || result.last.Step != 3 || result.last.Expected == "" || result.last.Observed == "" {
-			t.Errorf("%s: %s, at %+v", name, result.verdict, result.last)
-		}
-	}
-	if len(results) < 40 {
-		t.Errorf("only %d claims were tried", len(results))
-	}
-}
-
-func TestAPassThatProvesLittleGetsAWarning(t *testing.T) {
-	testenv.Slow(t)
-	testenv.Java(t)
-	options := Options{Reference: true, Runtime: "process", Paths: []string{"testdata/hollow.feature"}, Out: t.TempDir(), Output: io.Discard}
-	results := wantResults(t, options, record.Passed, nil)
-	for name, want := range map[string][]string{
-		"no assertion":           {"hollow.feature:5: this scenario asserts nothing"},
-		"mistyped path":          {`:9: no request met this fault, as "ai-service" received only (5 × GET /api/ai/chat)`},
-		"wrong mock":             {`received none; if that is meant, add the step: Then "user-service" received 0 requests`},
-		"no traffic":             {":20: no request met this fault, as the scenario sends none"},
-		"meant to be missed":     nil,
-		"met on an escaped path": nil,
-		"one is met":             nil,
-		"neither is met":         {":37: no request met", ":38: no request met"},
-	} {
-		if got := results[name]; got.verdict != record.Passed || !slices.EqualFunc(got.warnings, want, strings.Contains) {
-			t.Errorf("%s: %s with warnings %q, want %q", name, got.verdict, got.warnings, want)
+	options := untrue
+	options.Out, options.Parallel = t.TempDir(), 2
+	_, scenarios, err := options.plan(t.Context())
+	testenv.Check(t, err)
+	results := wantResults(t, options, record.Failed, nil)
+	for _, s := range scenarios {
+		if got := results[s.Name]; got.verdict != record.Failed || got.last.Step != len(s.Steps)-1 || got.last.Expected == "" || got.last.Observed == "" {
+			t.Errorf("%s: %s, at %+v", s.Name, got.verdict, got.last)
 		}
 	}
 }

@@ -24,9 +24,13 @@ func upstreamSteps(v *vocabulary) {
 	})
 }
 
-func (w *words) aboutHits(subject runner.Subject, assertion func(*runner.Session, judge.Hits) judge.Finding) runner.Action {
+func (w *words) needsHits(subject runner.Subject) {
 	w.needsTraffic()
 	w.check(mock.Script{Path: subject.Path}.Check())
+}
+
+func (w *words) aboutHits(subject runner.Subject, assertion func(*runner.Session, judge.Hits) judge.Finding) runner.Action {
+	w.needsHits(subject)
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		return s.JudgeHits(ctx, subject, func(hits judge.Hits) judge.Finding { return assertion(s, hits) })
 	}
@@ -35,26 +39,32 @@ func (w *words) aboutHits(subject runner.Subject, assertion func(*runner.Session
 func received(w *words) runner.Action {
 	subject, bound := w.subject(), w.bound()
 	w.Intent.ExpectsStop = w.Intent.ExpectsStop || bound.Holds(0)
-	return w.aboutHits(subject, func(_ *runner.Session, hits judge.Hits) judge.Finding { return judge.Received(hits, bound) })
+	w.needsHits(subject)
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		if bound.Holds(0) {
+			s.JudgesWhatLedHere()
+		}
+		return s.CountHits(ctx, subject, bound)
+	}
 }
 
 func receivedRequest(w *words) runner.Action {
 	subject, method, path := w.subject(), w.next(), w.next()
 	return w.aboutHits(subject, func(s *runner.Session, hits judge.Hits) judge.Finding {
-		return judge.ReceivedRequest(hits, method, s.Record().Masked(path))
+		return judge.ReceivedRequest(hits, method, path, s.Mask())
 	})
 }
 
 func receivedHeader(w *words) runner.Action {
 	subject, name, want := w.subject(), w.headerName(), w.quoted()
 	return w.aboutHits(subject, func(s *runner.Session, hits judge.Hits) judge.Finding {
-		return judge.ReceivedHeader(hits, name, storedHeader(s, name, want))
+		return judge.ReceivedHeader(hits, name, want, s.Mask())
 	})
 }
 
 func receivedBody(w *words) runner.Action {
 	subject, text := w.subject(), w.sought()
 	return w.aboutHits(subject, func(s *runner.Session, hits judge.Hits) judge.Finding {
-		return judge.ReceivedBody(hits, s.Record().Masked(text), mock.MaxBody)
+		return judge.ReceivedBody(hits, text, mock.MaxBody, s.Mask())
 	})
 }

@@ -21,6 +21,7 @@ func Sentences() []Sentence { return builtIn().described }
 
 type vocabulary struct {
 	topic     string
+	asserts   bool
 	sentences []runner.Sentence
 	described []Sentence
 }
@@ -31,25 +32,28 @@ type binding func(*words) runner.Action
 type doc struct {
 	example, docString, meaning string
 	setUp                       bool
+	// acts marks a sentence that asserts nothing, though its topic does.
+	acts bool
 }
 
 func builtIn() *vocabulary {
 	v := &vocabulary{}
 	for _, topic := range []struct {
-		name string
-		add  func(*vocabulary)
+		name    string
+		add     func(*vocabulary)
+		asserts bool
 	}{
-		{"Set-up", setUpSteps},
-		{"Faults", faultSteps},
-		{"Traffic", trafficSteps},
-		{"Breakers", breakerSteps},
-		{"Responses", responseSteps},
-		{"Upstreams", upstreamSteps},
-		{"Metrics", metricSteps},
-		{"Applications", appSteps},
-		{"Config", configSteps},
+		{"Set-up", setUpSteps, false},
+		{"Faults", faultSteps, false},
+		{"Traffic", trafficSteps, false},
+		{"Breakers", breakerSteps, true},
+		{"Responses", responseSteps, true},
+		{"Upstreams", upstreamSteps, true},
+		{"Metrics", metricSteps, true},
+		{"Applications", appSteps, true},
+		{"Config", configSteps, true},
 	} {
-		v.topic = topic.name
+		v.topic, v.asserts = topic.name, topic.asserts
 		topic.add(v)
 	}
 	return v
@@ -59,7 +63,7 @@ func builtIn() *vocabulary {
 func (v *vocabulary) Step(pattern string, bind binding, d doc) {
 	v.described = append(v.described, Sentence{Topic: v.topic, Example: d.example, DocString: d.docString, Meaning: d.meaning})
 	v.sentences = append(v.sentences, runner.Sentence{
-		Pattern: regexp.MustCompile(pattern), Example: d.example, SetUp: d.setUp,
+		Pattern: regexp.MustCompile(pattern), Example: d.example, SetUp: d.setUp, Asserts: v.asserts && !d.acts,
 		Bind: func(draft *runner.Draft, step record.Step, groups []string) (runner.Action, error) {
 			w := &words{Draft: draft, step: step, groups: groups}
 			switch takes, has := d.docString != "", step.DocString != ""; {

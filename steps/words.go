@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"regexp"
@@ -43,13 +44,20 @@ func (w *words) next() string {
 
 var unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 
+var bareQuote = regexp.MustCompile(`^(?:[^"\\]|\\.)*"`)
+
 // quoted reads a group that includes its quotes. It is nil when the group was left out.
 func (w *words) quoted() *string {
 	group := w.next()
 	if group == "" {
 		return nil
 	}
-	return new(unescape.Replace(group[1 : len(group)-1]))
+	text := group[1 : len(group)-1]
+	// A piece of JSON can be read in only one way, so its quotes need no backslash.
+	if bareQuote.MatchString(text) && !json.Valid([]byte(text)) && !json.Valid([]byte("{"+text+"}")) {
+		w.refuse(`a quoted text ends at its next quote, and more follows it in %s; write a step for each text, or \" for a quote inside one`, group)
+	}
+	return new(unescape.Replace(text))
 }
 
 // sought reads a text to look for.
@@ -200,10 +208,12 @@ func (w *words) mock(name string) string {
 }
 
 // needsTraffic is for an assertion on the latest traffic step.
-func (w *words) needsTraffic() {
-	if !w.Sent {
+func (w *words) needsTraffic() *runner.Load {
+	if w.Intent.Latest == nil {
 		w.refuse(`this step speaks of the latest traffic, and there has been none; put a step such as I send 1 request to "GET /path" before it`)
+		return &runner.Load{}
 	}
+	return w.Intent.Latest
 }
 
 var repeated = regexp.MustCompile(`^(\d+) ?[x×] (.+)$`)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/breakertest/breakertest/internal/printable"
 	"github.com/breakertest/breakertest/internal/version"
 )
 
@@ -40,15 +41,20 @@ const exitBadInput = 2
 func main() { os.Exit(execute(os.Args[1:])) }
 
 func execute(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	// Only a command that takes a context catches the signals. They end any other at once.
+	stop := func() {}
+	defer func() { stop() }()
+	interruptible := func() (ctx context.Context, _ error) {
+		ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		return ctx, nil
+	}
 
 	parser := kong.Must(&cli{},
 		kong.Name("breakertest"),
 		kong.Description("Proves that a Spring Cloud Gateway's breakers, timeouts and fallbacks do what you believe.\n\n"+
 			"Exit codes: 0 passed, 1 failed, 2 bad input or a missing prerequisite, 3 inconclusive."),
 		kong.Vars{"version": version.String()},
-		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.BindToProvider(interruptible),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
 	if len(args) == 0 {
@@ -64,7 +70,7 @@ func execute(args []string) int {
 		return int(code)
 	}
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "breakertest: %v\n", err)
+		fmt.Fprintf(os.Stderr, "breakertest: %s\n", printable.Text(err.Error()))
 		return exitBadInput
 	}
 	return 0

@@ -33,13 +33,14 @@ type runCommand struct {
 	Seed        int64    `placeholder:"N" help:"Seed for the order and for random faults."`
 	FailOnTraps bool     `help:"Fail the scenarios that are tagged @trap."`
 	FailFast    bool     `help:"Stop at the first scenario that does not pass."`
+	Strict      bool     `help:"Make a pass with a warning inconclusive."`
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
 	return runScenarios(ctx, steps.Options{
 		Paths: c.Paths, Config: c.Config, Reference: c.Reference, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out,
 		Overlays: c.Overlay, Tags: c.Tags, DryRun: c.DryRun, Parallel: c.Parallel, Shard: c.Shard,
-		Shuffle: c.Shuffle, Seed: c.Seed, FailOnTraps: c.FailOnTraps, FailFast: c.FailFast,
+		Shuffle: c.Shuffle, Seed: c.Seed, FailOnTraps: c.FailOnTraps, FailFast: c.FailFast, Strict: c.Strict,
 	})
 }
 

@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -17,9 +15,11 @@ type Route struct {
 	// Known is false when the request could not be matched to one entry point.
 	Known bool
 	ID    string
+	// CatchAll is set for an endpoint that takes every path, and passes on those that it has nothing for.
+	CatchAll bool
 	// Opaque is set when the way is written in code, so that only the breakers' events and the hits show it.
 	Opaque bool
-	// Direct is set for a request to a Spring service whose breakers' events cannot be had.
+	// Direct is set for a request that goes straight to an app other than the main one, or to a service with no probe.
 	Direct bool
 	// Upstream is the one service that the route passes requests on to. Mocked says that its hits are recorded.
 	Upstream string
@@ -28,6 +28,8 @@ type Route struct {
 	Upstreams []string
 	Breakers  []string
 	Fallback  bool
+	// Passes tells the statuses that no breaker of the route turns into an error. It is nil if that is not known.
+	Passes func(status int) bool
 	// RetriesBreaker is set when a Retry filter stands outside a breaker.
 	RetriesBreaker bool
 	// The limits are 0 where there is none or it is not known.
@@ -74,6 +76,8 @@ type call struct {
 	Refusing bool
 	// Dropped says that the mock went down while it held the last attempt.
 	Dropped bool
+	// Threw says that the app's error handling wrote the response. Watched says that this would be known.
+	Threw, Watched bool
 
 	// On an Opaque route, Hits are surely this request's. Nearby came during it, and may be another's.
 	Hits, Nearby []attempt
@@ -90,22 +94,3 @@ func (c call) unprovoked() bool {
 
 func sent(r record.Request) time.Duration  { return r.Due + r.Lag }
 func ended(r record.Request) time.Duration { return r.Due + r.Latency }
-
-// isErrorPage recognises the JSON that WebFlux writes for an error that nothing handled.
-func isErrorPage(body string) bool {
-	return hasFields(body, "requestId", "path", "status", "timestamp")
-}
-
-// isAnyErrorPage also knows a servlet app's, which has no request id.
-func isAnyErrorPage(body string) bool {
-	return isErrorPage(body) || hasFields(body, "error", "path", "status", "timestamp")
-}
-
-func hasFields(body string, names ...string) bool {
-	for _, name := range names {
-		if !gjson.Get(body, name).Exists() {
-			return false
-		}
-	}
-	return true
-}

@@ -12,7 +12,7 @@ import (
 // may pass several breakers and call several upstreams. The last of those to fail ended the request.
 func (c call) settleOpaque(named []*Event, events Events, alone bool) {
 	r := c.Request
-	if c.Writer != "" && !isAnyErrorPage(r.Body) && r.Status == c.LastHit.Status && c.LastHit.answeredBy(ended(*r)) {
+	if c.Writer != "" && !c.errorPage() && r.Status == c.LastHit.Status && c.LastHit.answeredBy(ended(*r)) {
 		r.EndedBy, r.Source = record.ByUpstream, record.FromUpstream
 		if r.Break != record.Unbroken {
 			r.EndedBy = record.ByConnectionFault
@@ -108,26 +108,28 @@ func (c call) settleByMocks(guarded, threw bool) {
 		r.EndedBy, r.Source = record.ByRateLimiter, record.FromGateway
 	case r.Status >= http.StatusBadRequest && !c.Route.Mocked:
 		c.failed(record.ByUnknown, false)
-	case r.Status >= http.StatusBadRequest:
+	case r.Status >= http.StatusBadRequest || c.Threw:
 		r.EndedBy, r.Source = record.ByGateway, record.FromGateway
 	case r.Break != record.Unbroken:
 		r.EndedBy, r.Source = record.ByConnectionFault, record.FromUpstream
-	case len(c.Hits)+len(c.Nearby) == 0 && !guarded && c.Route.Mocked && !c.Route.Direct:
+	case len(c.Hits)+len(c.Nearby) == 0 && !guarded && c.Route.Mocked:
 		r.EndedBy, r.Source = record.ByGateway, record.FromGateway
+	case len(c.Hits)+len(c.Nearby) == 0 && !guarded && c.Route.Upstream == "":
+		// The app's code may have called a real service, or none.
 	default:
 		r.EndedBy, r.Source = record.ByUpstream, record.FromUpstream
 	}
 }
 
-// failed names the writer of a response to a call that did, or may have, gone wrong. An error status
-// that is not Spring's page may come from a fallback or from an exception handler.
+// failed names the writer of a response to a call that did, or may have, gone wrong. Where no route
+// declares a fallback, an error status may as well be the app's own.
 func (c call) failed(ender record.Ender, surely bool) {
 	r := c.Request
 	r.EndedBy = ender
 	switch {
-	case isAnyErrorPage(r.Body) || r.Status >= http.StatusBadRequest && r.BodySize == 0 && !c.Route.Fallback:
+	case c.errorPage() || r.Status >= http.StatusBadRequest && r.BodySize == 0 && !c.Route.Fallback:
 		r.Source = record.FromGateway
 	case surely && (r.Status < http.StatusBadRequest || c.Route.Fallback):
-		r.Source = record.FromFallback
+		r.Source = c.afterFallingBack()
 	}
 }

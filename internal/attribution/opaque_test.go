@@ -97,6 +97,40 @@ func TestRequestsOnAWayWrittenInCode(t *testing.T) {
 	}
 }
 
+func TestAnAppsOwnAnswerIsNeitherAnUpstreamsNorAFallbacks(t *testing.T) {
+	for name, c := range map[string]struct {
+		route    Route
+		rejected bool
+		want     record.Source
+	}{
+		"another app, which made no call":  {route: Route{Direct: true, Mocked: true}, want: record.FromGateway},
+		"one that may call a real service": {route: Route{Direct: true}, want: record.FromUnknown},
+		"an exception handler's 200":       {route: Route{Mocked: true}, rejected: true, want: record.FromGateway},
+	} {
+		c.route.Known, c.route.Opaque = true, true
+		traffic := Traffic{ID: 1, Routes: []*Route{&c.route}, Watched: true}
+		if c.rejected {
+			traffic.AddEvent(rejected(ms))
+			traffic.AddErrorPage(0)
+		}
+		traffic.AddEnded([]record.Request{{Status: 200, Latency: 5 * ms, BodySize: 2}}, nil, never)
+		if got := traffic.Settle(nil)[0]; got.Source != c.want {
+			t.Errorf("%s: from source %d, want %d", name, got.Source, c.want)
+		}
+	}
+}
+
+func TestARequestKeepsTheRouteThatItWasSentOn(t *testing.T) {
+	traffic := Traffic{Routes: []*Route{{ID: "a"}, {ID: "b"}}}
+	traffic.Reroute(3, []*Route{{ID: "c"}, {ID: "d"}})
+	traffic.Reroute(3, []*Route{{ID: "e"}, {ID: "f"}})
+	for seq, want := range "abafe" {
+		if got := traffic.Route(int64(seq)).ID; got != string(want) {
+			t.Errorf("request %d took %s, want %c", seq, got, want)
+		}
+	}
+}
+
 func TestAnEventThatNamesItsRequestExplainsNoOther(t *testing.T) {
 	traffic := Traffic{ID: 1, Routes: []*Route{{Known: true, Opaque: true, Mocked: true, Upstreams: []string{"users"}, Breakers: []string{"cb"}}}}
 	traffic.AddEvent(signs.Read(record.BreakerEvent{At: ms, Breaker: "cb", Type: "SUCCESS", Traffic: 1, Seq: 0}))

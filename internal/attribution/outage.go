@@ -30,8 +30,11 @@ func (o Outages) End(mock string, instance int, at time.Duration) {
 	}
 }
 
-func (o Outages) during(mock string, from, to time.Duration) bool {
-	return slices.ContainsFunc(o[mock], func(stretch outage) bool { return stretch.from <= to && from <= stretch.to })
+// Silenced reports whether an instance, or with 0 any, took no connections at some time between two moments.
+func (o Outages) Silenced(mock string, instance int, from, to time.Duration) bool {
+	return slices.ContainsFunc(o[mock], func(stretch outage) bool {
+		return (instance == 0 || stretch.instance == instance) && stretch.from <= to && from <= stretch.to
+	})
 }
 
 // dropped reports whether a mock went down while it still held an attempt.

@@ -24,7 +24,9 @@ func (c call) byHits() bool {
 		r.EndedBy = record.ByConnectionFault
 	case c.Route.Opaque:
 		return false
-	case c.Route.Direct || c.Writer != "" && !c.tripped() && (c.Writer == c.Route.Upstream || !c.Route.Known):
+	case c.Route.Direct:
+		// Nothing shows what the app did with the request.
+	case c.Writer != "" && !c.tripped() && (c.Writer == c.Route.Upstream || !c.Route.Known):
 		r.EndedBy, r.Source = record.ByUpstream, record.FromUpstream
 		if r.Break != record.Unbroken {
 			r.EndedBy = record.ByConnectionFault
@@ -126,7 +128,7 @@ func (c call) settleUnseen(events Events) {
 	switch {
 	case event != nil:
 		c.conclude(event.Ender)
-	case c.Open && r.Status < 400:
+	case c.Open && r.Status < 300:
 		c.conclude(record.ByOpenBreaker)
 	case c.Route.Mocked && r.Status/100 == 4:
 		r.EndedBy, r.Source = record.ByGateway, record.FromGateway
@@ -139,8 +141,8 @@ func (c call) settleUnseen(events Events) {
 		c.conclude(record.ByConnectionFault)
 	case !c.Route.Mocked && c.Route.Known && r.Status < 400 && c.succeeded(events):
 		r.EndedBy, r.Source = record.ByUpstream, record.FromUpstream
-	case c.Route.Mocked && r.Status >= 500:
-		c.conclude(record.ByUnknown)
+	case c.errorPage():
+		r.Source = record.FromGateway
 	}
 }
 
@@ -178,13 +180,13 @@ func (c call) conclude(ender record.Ender) {
 	r := c.Request
 	r.EndedBy = ender
 	switch {
-	case ender == record.ByUpstream && r.Status < 400 && r.Status == c.LastHit.Status:
-		r.Source = record.FromUpstream // A filter removed the mock's name.
-	case isErrorPage(r.Body):
+	case c.errorPage():
 		r.Source = record.FromGateway
+	case ender == record.ByUpstream && r.Status == c.LastHit.Status && (r.Status < 400 || c.Route.Passes != nil && c.Route.Passes(r.Status)):
+		r.Source = record.FromUpstream // A filter removed the mock's name.
 	case !c.Route.Known:
 	case c.Route.Fallback:
-		r.Source = record.FromFallback
+		r.Source = c.afterFallingBack()
 	default:
 		r.Source = record.FromGateway
 	}
@@ -193,5 +195,5 @@ func (c call) conclude(ender record.Ender) {
 // tripped reports a status that a breaker with no fallback turned into Spring's error page, which
 // keeps the upstream's headers.
 func (c call) tripped() bool {
-	return len(c.Route.Breakers) > 0 && !c.Route.Fallback && c.Request.Status == http.StatusInternalServerError && isErrorPage(c.Request.Body)
+	return c.Threw || len(c.Route.Breakers) > 0 && !c.Route.Fallback && c.Request.Status == http.StatusInternalServerError && c.errorPage()
 }

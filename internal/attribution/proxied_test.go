@@ -91,7 +91,15 @@ func TestProxiedRequests(t *testing.T) {
 			record.Request{Status: 503, Latency: 950 * ms, Attempts: 1}, limited(time.Second, 0), call{LastHit: attempt{At: ms, Delay: 900 * ms, Status: 500}},
 			nil, record.ByUpstream, record.FromFallback,
 		},
-		"a client that hangs up": {record.Request{Break: record.BreakHangUp, Attempts: 1}, guarded, call{LastHit: hang}, nil, record.ByClient, record.FromUnknown},
+		"an error page of any shape": {
+			record.Request{Status: 503, Latency: 5 * ms, Body: "sorry"}, guarded, call{Open: true, Watched: true, Threw: true}, nil, record.ByOpenBreaker, record.FromGateway,
+		},
+		"a fallback's own 500":        {record.Request{Status: 500, Body: "sorry"}, guarded, call{Open: true, Watched: true}, nil, record.ByOpenBreaker, record.FromFallback},
+		"a 500 with no probe to tell": {record.Request{Status: 500, Body: "sorry"}, guarded, call{Open: true}, nil, record.ByOpenBreaker, record.FromUnknown},
+		"an HTML page with no probe":  {record.Request{Status: 500, Body: "<h1>Whitelabel Error Page"}, guarded, call{Open: true}, nil, record.ByOpenBreaker, record.FromGateway},
+		"a 503 that no breaker saw":   {unseen, guarded, call{Watched: true}, nil, record.ByUnknown, record.FromUnknown},
+		"a service with no probe":     {record.Request{Status: 200}, Route{Known: true, Direct: true}, call{}, nil, record.ByUnknown, record.FromUnknown},
+		"a client that hangs up":      {record.Request{Break: record.BreakHangUp, Attempts: 1}, guarded, call{LastHit: hang}, nil, record.ByClient, record.FromUnknown},
 	} {
 		c.call.Request, c.call.Route = &c.request, &c.route
 		attribute([]call{c.call}, c.events...)

@@ -15,18 +15,20 @@ import (
 // and events up to a moment before the requests that had ended by then.
 type Traffic struct {
 	ID int
-	// Routes has an entry for each target.
+	// Routes has an entry for each target, and more of them after each Reroute.
 	Routes []*Route
 	// SignedIn is the response header in which a mock gives its name.
 	SignedIn string
 	// Alone says that nothing else is in flight during any of its requests, so that time alone joins
 	// hits and events to them.
 	Alone bool
+	// Watched says that AddErrorPage hears of every error page.
+	Watched bool
 
 	// Unjoined is set when a route's mock gets requests that cannot be told apart.
 	Unjoined bool
-	// Unrouted is the index of a target to which the app itself answered 404, plus one.
-	Unrouted int
+	// Unrouted is a request that no entry point took, if there was one.
+	Unrouted *record.Request
 	// Unprovoked counts the requests that timed out although their mock had answered in good time.
 	Unprovoked int
 
@@ -34,6 +36,11 @@ type Traffic struct {
 	joined map[int64]attempts
 	named  map[int64][]*Event
 	loose  []attempt
+	threw  map[int64]bool
+	// reroutes are the Seqs from which each later set of Routes holds.
+	reroutes []int64
+	// callers says by mock how the routes may reach it.
+	callers map[string]callers
 	// waiting calls need the breakers' events.
 	waiting []call
 
@@ -50,8 +57,27 @@ type attempts struct {
 	all []attempt
 }
 
+type callers struct{ proxied, opaque bool }
+
 // Route is that of a request.
-func (t *Traffic) Route(seq int64) *Route { return t.Routes[seq%int64(len(t.Routes))] }
+func (t *Traffic) Route(seq int64) *Route {
+	targets := int64(len(t.Routes) / (1 + len(t.reroutes)))
+	set, _ := slices.BinarySearch(t.reroutes, seq+1)
+	return t.Routes[int64(set)*targets+seq%targets]
+}
+
+// Reroute gives each target's route from one request on, since a new header may lead elsewhere.
+func (t *Traffic) Reroute(from int64, routes []*Route) {
+	t.Routes, t.reroutes, t.callers = append(t.Routes, routes...), append(t.reroutes, from), nil
+}
+
+// AddErrorPage notes a request that the app's error handling answered.
+func (t *Traffic) AddErrorPage(seq int64) {
+	if t.threw == nil {
+		t.threw = map[int64]bool{}
+	}
+	t.threw[seq] = true
+}
 
 // AddHits counts a mock's hits as attempts. Behind a Spring service, any mock's hits are.
 func (t *Traffic) AddHits(mock string, instance int, hits []record.Hit) {
@@ -83,10 +109,16 @@ func (t *Traffic) AddHits(mock string, instance int, hits []record.Hit) {
 }
 
 func (t *Traffic) addLoose(made attempt) {
-	if slices.ContainsFunc(t.Routes, func(r *Route) bool { return r.Known && !r.Opaque && r.Upstream == made.Mock }) {
-		t.Unjoined = true
+	if t.callers == nil {
+		t.callers = map[string]callers{}
 	}
-	if slices.ContainsFunc(t.Routes, func(r *Route) bool { return r.Opaque && slices.Contains(r.Upstreams, made.Mock) }) {
+	by, known := t.callers[made.Mock]
+	if !known {
+		by.proxied = slices.ContainsFunc(t.Routes, func(r *Route) bool { return r.Known && !r.Opaque && r.Upstream == made.Mock })
+		by.opaque = slices.ContainsFunc(t.Routes, func(r *Route) bool { return r.Opaque && slices.Contains(r.Upstreams, made.Mock) })
+		t.callers[made.Mock] = by
+	}
+	if t.Unjoined = t.Unjoined || by.proxied; by.opaque {
 		t.loose, t.Unjoined = append(t.loose, made), t.Unjoined || !t.Alone
 	}
 }
@@ -126,22 +158,25 @@ func (t *Traffic) join(r *record.Request, outages Outages) call {
 	delete(t.joined, r.Seq)
 	r.Attempts = seen.count
 	c := call{Request: r, Route: t.Route(r.Seq), LastHit: seen.last, Hits: seen.all, Writer: judge.HeaderValue(r.Header, t.SignedIn)}
+	c.Threw, c.Watched = t.threw[r.Seq], t.Watched
+	delete(t.threw, r.Seq)
 	from, to := sent(*r), ended(*r)
 	switch {
 	case c.Route.Opaque:
 		t.joinByTime(&c)
-		c.Refusing = slices.ContainsFunc(c.Route.Upstreams, func(mock string) bool { return outages.during(mock, from, to) })
+		c.Refusing = slices.ContainsFunc(c.Route.Upstreams, func(mock string) bool { return outages.Silenced(mock, 0, from, to) })
 	case t.Unjoined && c.Route.Mocked:
 		// A filter removes the headers that join hits to requests, so no hit says nothing.
 		unseen := *c.Route
-		unseen.Mocked, c.Route = false, &unseen
+		unseen.Mocked, c.Route, c.Watched = false, &unseen, false
 		fallthrough
 	default:
-		c.Refusing = outages.during(c.Route.Upstream, from, to)
+		c.Refusing = outages.Silenced(c.Route.Upstream, 0, from, to)
 	}
 	c.Dropped = r.Attempts > 0 && (c.Route.Opaque || c.LastHit.Mock == c.Route.Upstream) && outages.dropped(c.LastHit, to)
-	if r.Status == http.StatusNotFound && !c.Route.Known && r.Attempts+len(c.Nearby) == 0 && c.Writer == "" {
-		t.Unrouted = 1 + int(r.Seq%int64(len(t.Routes)))
+	turnedAway := r.Status == http.StatusNotFound || r.Status == http.StatusMethodNotAllowed
+	if turnedAway && (!c.Route.Known || c.Route.CatchAll) && r.Attempts+len(c.Nearby) == 0 && c.Writer == "" {
+		t.Unrouted = new(*r)
 	}
 	return c
 }

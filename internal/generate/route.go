@@ -148,9 +148,9 @@ func (r *entry) checkFallbacks(options Options) error {
 		}
 		request := r.requests[0]
 		request.Path = path
-		id, _ := routematch.Match(config, request)
+		id, _ := routematch.NewMatcher(config).Match(request)
 		request.Path = "/no/such/path"
-		catchAll, _ := routematch.Match(config, request)
+		catchAll, _ := routematch.NewMatcher(config).Match(request)
 		other, found := config.Route(id)
 		if options.Survey != nil {
 			g.handlers = findHandlers(options.Survey.App.Endpoints, path, id != "" && id != r.ID)

@@ -1,5 +1,5 @@
-// Package judge turns observations into verdicts: it tells who ended each request, and
-// whether an assertion holds, fails, or cannot be decided from the evidence.
+// Package judge turns observations into verdicts: it tells whether an assertion holds, fails, or
+// cannot be decided from the evidence.
 package judge
 
 import (
@@ -16,6 +16,8 @@ type Finding struct {
 	Expected string
 	Observed string
 	Cause    string
+	// Warning says why a pass may prove less than it seems.
+	Warning string
 }
 
 // That passes or fails on a plain fact.
@@ -43,7 +45,7 @@ func (f Finding) Because(cause string) Finding {
 
 // Undecided withdraws a verdict, for a reason that lies with the harness.
 func (f Finding) Undecided(cause string) Finding {
-	f.Verdict, f.Cause = record.Inconclusive, cause
+	f.Verdict, f.Cause, f.Warning = record.Inconclusive, cause, ""
 	return f
 }
 

@@ -13,43 +13,41 @@ import (
 type Hits = iter.Seq[record.Hit]
 
 // Received judges how many requests a mock received.
-func Received(hits Hits, bound Bound) Finding {
-	var count int64
-	for range hits {
-		count++
-	}
+func Received(count int64, bound Bound) Finding {
 	return That(bound.Holds(float64(count)), "requests received: "+bound.String(), Plural(count, "request"))
 }
 
 // ReceivedRequest judges whether every hit had a method and path. A path with no query matches any
-// query, and may be written without its percent escapes.
-func ReceivedRequest(hits Hits, method, path string) Finding {
-	return everyHit(hits, method+" "+path, func(hit record.Hit) (bool, string) {
-		bare, _, _ := strings.Cut(hit.Path, "?")
-		plain, _ := url.PathUnescape(bare)
-		return hit.Method == method && (hit.Path == path || bare == path || plain == path), hit.Method + " " + hit.Path
-	})
+// query, and either may be written without its percent escapes.
+func ReceivedRequest(hits Hits, method, path string, mask Mask) Finding {
+	return everyHit(hits, method+" "+path, func(hit record.Hit) bool {
+		got := hit.Path
+		if !strings.Contains(path, "?") {
+			got, _, _ = strings.Cut(got, "?")
+		}
+		plain, _ := url.PathUnescape(got)
+		return hit.Method == method && (got == path || plain == path)
+	}, func(hit record.Hit) string { return hit.Method + " " + mask.Masked(hit.Path) })
 }
 
 // ReceivedHeader judges whether every hit had a header. A nil want accepts any value.
-func ReceivedHeader(hits Hits, name string, want *string) Finding {
+func ReceivedHeader(hits Hits, name string, want *string, mask Mask) Finding {
 	expected := "header " + name
 	if want != nil {
-		expected += ": " + excerpt(*want)
+		expected += ": " + excerpt(mask.MaskedHeader(name, *want))
 	}
-	return everyHit(hits, expected, func(hit record.Hit) (bool, string) {
-		return hasHeader(hit.Header, name, want), showHeader(hit.Header, name)
-	})
+	return everyHit(hits, expected, func(hit record.Hit) bool { return hasHeader(hit.Header, name, want) },
+		func(hit record.Hit) string { return showHeader(hit.Header, name, mask) })
 }
 
 // ReceivedBody judges whether every hit had a text in its body, of which a hit keeps kept bytes.
-func ReceivedBody(hits Hits, text string, kept int) Finding {
+func ReceivedBody(hits Hits, text string, kept int, mask Mask) Finding {
 	certain := false
-	f := everyHit(hits, "a body containing "+excerpt(text), func(hit record.Hit) (bool, string) {
+	f := everyHit(hits, "a body containing "+excerpt(mask.Masked(text)), func(hit record.Hit) bool {
 		found := strings.Contains(hit.Body, text)
 		certain = certain || !found && len(hit.Body) < kept
-		return found, "body " + excerpt(hit.Body)
-	})
+		return found
+	}, func(hit record.Hit) string { return "body " + excerpt(mask.Masked(hit.Body)) })
 	if f.Verdict == record.Failed && f.Cause == "" && !certain {
 		return f.Undecided(cutBodyDoubt)
 	}
@@ -69,15 +67,15 @@ func Paths(hits Hits) string {
 	return "none"
 }
 
-func everyHit(hits Hits, expected string, test func(record.Hit) (holds bool, shown string)) Finding {
+func everyHit(hits Hits, expected string, holds func(record.Hit) bool, show func(record.Hit) string) Finding {
 	var total, held int64
 	var others tally
 	for hit := range hits {
 		total++
-		if holds, shown := test(hit); holds {
+		if holds(hit) {
 			held++
 		} else {
-			others.add(shown)
+			others.add(show(hit))
 		}
 	}
 	expected += " on every request received"

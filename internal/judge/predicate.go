@@ -2,13 +2,10 @@ package judge
 
 import (
 	"fmt"
-	"iter"
 	"math"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/breakertest/breakertest/reports/record"
 )
@@ -34,8 +31,15 @@ type Predicate struct {
 	// show describes the side of a request that the claim is about.
 	show func(record.Request) string
 	// doubt says why test can answer unknown.
-	doubt string
-	timed bool
+	doubt  string
+	timed  bool
+	wholly bool
+}
+
+// Mask hides secrets. A claim is judged on what was received, and only what it shows of that is masked.
+type Mask interface {
+	Masked(text string) string
+	MaskedHeader(name, value string) string
 }
 
 const cutBodyDoubt = "The record keeps only the start of a long body, and the answer may lie in the rest."
@@ -44,6 +48,12 @@ const unreadBodyDoubt = cutBodyDoubt + " Nor can a compressed body be searched; 
 
 // Holds reports whether the claim is certainly true of a request.
 func (p Predicate) Holds(r record.Request) bool { return p.of(r) == yes }
+
+// Wholly has a claim about a response's head warn when it holds of one whose body then broke off.
+func (p Predicate) Wholly() Predicate {
+	p.wholly = true
+	return p
+}
 
 func (p Predicate) of(r record.Request) truth {
 	if Abandoned(r) {
@@ -70,47 +80,16 @@ func HasStatus(pattern string) Predicate {
 	}
 }
 
-// HasJSON claims a value at a path in the body. A nil want accepts any value.
-func HasJSON(path string, want *string) Predicate {
-	value := func(r record.Request) (text string, found bool) {
-		if !cut(r) && !gjson.Valid(r.Body) {
-			return "", false
-		}
-		result := gjson.Get(r.Body, path)
-		if result.Type == gjson.String {
-			return result.Str, true
-		}
-		return result.Raw, result.Exists()
-	}
-	return Predicate{
-		test: func(r record.Request) truth {
-			text, found := value(r)
-			// A value that runs to the end of a cut body may itself be cut.
-			if !found && compressed(r) || cut(r) && (!found || strings.HasSuffix(r.Body, text) || strings.Contains(path, "#")) {
-				return unknown
-			}
-			return truthOf(found && (want == nil || text == *want))
-		},
-		show: func(r record.Request) string {
-			if text, found := value(r); found {
-				return fmt.Sprintf("%q equal to %s", path, excerpt(text))
-			}
-			return fmt.Sprintf("no %q in %s", path, showBody(r))
-		},
-		doubt: unreadBodyDoubt,
-	}
-}
-
 // HasHeader claims a response header. A nil want accepts any value.
-func HasHeader(name string, want *string) Predicate {
+func HasHeader(name string, want *string, mask Mask) Predicate {
 	return Predicate{
 		test: func(r record.Request) truth { return truthOf(hasHeader(r.Header, name, want)) },
-		show: func(r record.Request) string { return showHeader(r.Header, name) },
+		show: func(r record.Request) string { return showHeader(r.Header, name, mask) },
 	}
 }
 
 // HasBodyContaining claims a text anywhere in the body.
-func HasBodyContaining(text string) Predicate {
+func HasBodyContaining(text string, mask Mask) Predicate {
 	return Predicate{
 		test: func(r record.Request) truth {
 			found := strings.Contains(r.Body, text)
@@ -119,7 +98,7 @@ func HasBodyContaining(text string) Predicate {
 			}
 			return truthOf(found)
 		},
-		show:  showBody,
+		show:  func(r record.Request) string { return showBody(r, mask) },
 		doubt: unreadBodyDoubt,
 	}
 }
@@ -218,56 +197,22 @@ func Outcome(r record.Request) string {
 	return "status " + strconv.Itoa(r.Status)
 }
 
-func cut(r record.Request) bool { return r.BodySize > int64(len(r.Body)) && len(r.Body) >= longBody }
+// whole reports whether a response came, to its end.
+func whole(r record.Request) bool { return r.Status != 0 && r.Break == record.Unbroken }
 
-// longBody tells a body that was cut from one that masking made shorter.
-const longBody = 1 << 10
+// cut reports whether more of a body came than was kept.
+func cut(r record.Request) bool { return r.BodySize > int64(len(r.Body)) }
 
 func compressed(r record.Request) bool {
 	return r.BodySize > 0 && hasHeader(r.Header, "Content-Encoding", nil) && !hasHeader(r.Header, "Content-Encoding", new("identity"))
 }
 
-func showBody(r record.Request) string {
+func showBody(r record.Request, mask Mask) string {
 	if compressed(r) {
 		return fmt.Sprintf("status %d with a compressed body", r.Status)
 	}
 	if r.Status == 0 {
 		return Outcome(r)
 	}
-	return fmt.Sprintf("status %d with body %s", r.Status, excerpt(r.Body))
-}
-
-func headerValues(lines, name string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for line := range strings.Lines(lines) {
-			key, value, _ := strings.Cut(line, ":")
-			if strings.EqualFold(key, name) && !yield(strings.TrimSpace(value)) {
-				return
-			}
-		}
-	}
-}
-
-func hasHeader(lines, name string, want *string) bool {
-	for value := range headerValues(lines, name) {
-		if want == nil || value == *want {
-			return true
-		}
-	}
-	return false
-}
-
-func showHeader(lines, name string) string {
-	for value := range headerValues(lines, name) {
-		return fmt.Sprintf("header %s: %s", name, excerpt(value))
-	}
-	return "no header " + name
-}
-
-// HeaderValue is the first value of a header among header lines, or empty.
-func HeaderValue(lines, name string) string {
-	for value := range headerValues(lines, name) {
-		return value
-	}
-	return ""
+	return fmt.Sprintf("status %d with body %s", r.Status, excerpt(mask.Masked(r.Body)))
 }

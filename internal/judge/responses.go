@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/breakertest/breakertest/internal/latency"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -30,11 +29,16 @@ var (
 	None  = Quantifier{}
 )
 
-func (q Quantifier) decide(low, high, total int64) record.Verdict {
-	if !q.Percent {
-		return q.Bound.decide(float64(low), float64(high))
+// share is a count in the quantifier's unit.
+func (q Quantifier) share(count, total int64) float64 {
+	if q.Percent {
+		return float64(100*count) / float64(total)
 	}
-	return q.Bound.decide(float64(100*low)/float64(total), float64(100*high)/float64(total))
+	return float64(count)
+}
+
+func (q Quantifier) decide(low, high, total int64) record.Verdict {
+	return q.Bound.decide(q.share(low, total), q.share(high, total))
 }
 
 func nothingToJudge(expected, observed string) Finding {
@@ -49,15 +53,18 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 	var counts [unknown + 1]int64
 	var shown [unknown + 1]tally
 	var total int64
+	var gaps gaps
+	capped := q != Every && !math.IsInf(q.Bound.Max, 1)
 	fastest, slowest := Forever, time.Duration(0)
 	for r := range requests {
 		answer := p.of(r)
 		counts[answer]++
 		total++
+		gaps.add(r, answer == yes && !p.timed)
 		if !Abandoned(r) {
 			fastest, slowest = min(fastest, r.Latency), max(slowest, r.Latency)
 		}
-		if answer != yes || !p.timed {
+		if answer != yes || capped && !p.timed {
 			shown[answer].add(p.show(r))
 		}
 	}
@@ -66,14 +73,21 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 	}
 
 	f := Finding{Verdict: q.decide(counts[yes], counts[yes]+counts[unknown], total), Expected: expected}
+	// A claim that held too often is explained by the requests of which it did.
+	excess := f.Verdict == record.Failed && q.share(counts[yes], total) > q.Bound.Max
 	f.Observed = fmt.Sprintf("true of %d of %s", counts[yes], Plural(total, "request"))
+	if excess {
+		f.Observed = fmt.Sprintf("%d of %s did", counts[yes], Plural(total, "request"))
+	}
 	if q.Percent && counts[yes] != total && counts[yes] != 0 {
 		f.Observed += fmt.Sprintf(" (%.4g%%)", float64(100*counts[yes])/float64(total))
 	}
 	if p.timed && fastest <= slowest {
 		f.Observed += fmt.Sprintf(", which took %s to %s", Brief(fastest), Brief(slowest))
 	}
-	if counts[no] > 0 {
+	if excess && !p.timed {
+		f.Observed += ": " + shown[yes].String()
+	} else if counts[no] > 0 && !excess {
 		f.Observed += "; not of " + shown[no].String()
 	}
 	if counts[unknown] > 0 {
@@ -81,6 +95,14 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 	}
 	if f.Verdict == record.Inconclusive {
 		f.Cause = cmp.Or(p.doubt, "The harness gave up on some requests before they ended.")
+	}
+	switch {
+	case p.timed || q.Bound.Holds(0):
+		return gaps.limit(f)
+	case q.Bound.Max < q.share(total, total) && gaps.missing > 0:
+		return gaps.warn(f)
+	case p.wholly:
+		return gaps.warnOfBrokenBodies(f)
 	}
 	return f
 }
@@ -99,67 +121,19 @@ func lastOf(requests Requests) Requests {
 	}
 }
 
-// Where keeps the requests of which a claim holds, or may hold.
-func Where(requests Requests, p Predicate) Requests {
-	return func(yield func(record.Request) bool) {
-		for r := range requests {
-			if p.of(r) != no && !yield(r) {
-				return
-			}
-		}
-	}
-}
-
-// Percentile judges whether a nearest-rank percentile is below a limit, or else above it. It
-// counts the requests on each side, so the verdict is exact for a sample of any size.
-func Percentile(requests Requests, percentile float64, below bool, limit time.Duration, stalls Stalls, expected string) Finding {
-	p := Took(limit+1, Forever, stalls)
-	if below {
-		p = Took(0, limit-1, stalls)
-	}
-	var measured, least latency.Sample
-	var counts [unknown + 1]int64
-	for r := range requests {
-		counts[p.of(r)]++
-		if !Abandoned(r) {
-			measured.Add(r.Latency)
-			least.Add(stalls.least(r))
-		}
-	}
-	total := counts[yes] + counts[no] + counts[unknown]
-	if total == 0 {
-		return nothingToJudge(expected, "no such response")
-	}
-
-	// The epsilon keeps 99.9% of 1000 at 999.
-	rank := max(1, math.Ceil(percentile*float64(total)/100-1e-9))
-	bound := NewBound("at least", float64(total)-rank+1)
-	if below {
-		bound = NewBound("at least", rank)
-	}
-	f := Finding{
-		Verdict:  bound.decide(float64(counts[yes]), float64(counts[yes]+counts[unknown])),
-		Expected: expected,
-		Observed: fmt.Sprintf("%s over %s (median %s, max %s)", Brief(measured.Percentile(percentile)),
-			Plural(total, "request"), Brief(measured.Percentile(50)), Brief(measured.Max())),
-	}
-	if f.Verdict == record.Inconclusive {
-		f.Cause = fmt.Sprintf("Without the harness's own delays it could be %s. %s", Brief(least.Percentile(percentile)), p.doubt)
-	}
-	return f
-}
-
-// Statuses judges the status of every request, in the order sent.
-func Statuses(requests Requests, want []int) Finding {
+// Statuses judges the status of every request, in the order sent. With wholly, it warns of broken bodies.
+func Statuses(requests Requests, want []int, wholly bool) Finding {
 	type answer struct {
 		seq    int64
 		status int
 	}
 	var answers []answer
+	var gaps gaps
 	abandoned := false
 	for r := range requests {
 		answers = append(answers, answer{r.Seq, r.Status})
 		abandoned = abandoned || Abandoned(r)
+		gaps.add(r, true)
 	}
 	if len(answers) == 0 {
 		return nothingToJudge(showStatuses(want), "no request has ended yet")
@@ -172,6 +146,9 @@ func Statuses(requests Requests, want []int) Finding {
 	f := That(slices.Equal(got, want), showStatuses(want), showStatuses(got))
 	if abandoned {
 		return f.Undecided("The harness gave up on some requests before they ended.")
+	}
+	if wholly {
+		return gaps.warnOfBrokenBodies(f)
 	}
 	return f
 }

@@ -23,6 +23,11 @@ func withStatuses(statuses ...int) Requests {
 	return slices.Values(requests)
 }
 
+type unmasked struct{}
+
+func (unmasked) Masked(text string) string           { return text }
+func (unmasked) MaskedHeader(_, value string) string { return value }
+
 func these(requests ...record.Request) Requests { return slices.Values(requests) }
 
 func wantVerdict(t *testing.T, name string, f Finding, want record.Verdict) {
@@ -63,37 +68,37 @@ func TestNothingPassesOverNoRequests(t *testing.T) {
 		"none":       Count(none, None, HasStatus("500"), ""),
 		"last":       Count(none, Quantifier{Last: true}, HasStatus("200"), ""),
 		"at most":    Count(none, Quantifier{Bound: NewBound("at most", 5)}, HasStatus("500"), ""),
-		"percentile": Percentile(Where(withStatuses(503), HasStatus("200")), 99, true, time.Second, nil, ""),
-		"statuses":   Statuses(none, nil),
-		"header":     ReceivedHeader(slices.Values([]record.Hit{}), "X", nil),
+		"percentile": Latency{99, true, time.Second, "200"}.Judge(withStatuses(503), nil, ""),
+		"statuses":   Statuses(none, nil, true),
+		"header":     ReceivedHeader(slices.Values([]record.Hit{}), "X", nil, unmasked{}),
 	} {
 		wantVerdict(t, name, f, record.Failed)
 	}
 }
 
 func TestMissingEvidenceDecidesOnlyWhenItCould(t *testing.T) {
-	limiter, upstream, unexplained := record.Request{EndedBy: record.ByTimeLimiter}, record.Request{EndedBy: record.ByUpstream}, record.Request{}
+	limiter, upstream, unexplained := record.Request{Status: 503, EndedBy: record.ByTimeLimiter}, record.Request{Status: 200, EndedBy: record.ByUpstream}, record.Request{Status: 503}
 	claim := EndedBy(record.ByTimeLimiter)
 	wantVerdict(t, "every", Count(these(limiter, unexplained), Every, claim, ""), record.Inconclusive)
 	wantVerdict(t, "none", Count(these(upstream, unexplained), None, claim, ""), record.Inconclusive)
 	wantVerdict(t, "already refuted", Count(these(upstream, unexplained), Every, claim, ""), record.Failed)
 	wantVerdict(t, "already shown", Count(these(limiter, unexplained), Quantifier{Bound: NewBound("at least", 1)}, claim, ""), record.Passed)
 	left := these(record.Request{Break: record.BreakHangUp, Latency: 200 * ms})
-	wantVerdict(t, "a hang-up is no fast response", Percentile(left, 99, true, time.Second, nil, ""), record.Inconclusive)
+	wantVerdict(t, "a hang-up is no fast response", Latency{99, true, time.Second, ""}.Judge(left, nil, ""), record.Inconclusive)
 	wantVerdict(t, "nor proof that none was slow", Count(left, None, Took(time.Second, Forever, nil), ""), record.Inconclusive)
-	wantVerdict(t, "but it waited that long", Count(left, Every, Took(100*ms, Forever, nil), ""), record.Passed)
+	wantVerdict(t, "nor a slow one", Count(left, Every, Took(100*ms, Forever, nil), ""), record.Inconclusive)
 	wantVerdict(t, "abandoned", Count(these(record.Request{Break: record.BreakGaveUp}), None, HasStatus("500"), ""), record.Inconclusive)
 }
 
 func TestHarnessDelayIsBlamedOnNobody(t *testing.T) {
-	late := record.Request{Due: time.Second, Lag: 80 * ms, Latency: 120 * ms}
-	slow := record.Request{Due: time.Second, Latency: 120 * ms}
+	late := record.Request{Status: 200, Due: time.Second, Lag: 80 * ms, Latency: 120 * ms}
+	slow := record.Request{Status: 200, Due: time.Second, Latency: 120 * ms}
 	stalls := Stalls{{At: 0, Length: 500 * ms}, {At: 1010 * ms, Length: 50 * ms}}
-	wantVerdict(t, "lag", Percentile(these(late), 99, true, 100*ms, nil, ""), record.Inconclusive)
-	wantVerdict(t, "lag cannot prove slowness", Percentile(these(late), 99, false, 100*ms, nil, ""), record.Inconclusive)
-	wantVerdict(t, "slow even without lag", Percentile(these(late), 99, true, 30*ms, nil, ""), record.Failed)
-	wantVerdict(t, "slow target", Percentile(these(slow), 99, true, 100*ms, stalls[:1], ""), record.Failed)
-	wantVerdict(t, "stall", Percentile(these(slow), 99, true, 100*ms, stalls, ""), record.Inconclusive)
+	wantVerdict(t, "lag", Latency{99, true, 100 * ms, ""}.Judge(these(late), nil, ""), record.Inconclusive)
+	wantVerdict(t, "lag cannot prove slowness", Latency{99, false, 100 * ms, ""}.Judge(these(late), nil, ""), record.Inconclusive)
+	wantVerdict(t, "slow even without lag", Latency{99, true, 30 * ms, ""}.Judge(these(late), nil, ""), record.Failed)
+	wantVerdict(t, "slow target", Latency{99, true, 100 * ms, ""}.Judge(these(slow), stalls[:1], ""), record.Failed)
+	wantVerdict(t, "stall", Latency{99, true, 100 * ms, ""}.Judge(these(slow), stalls, ""), record.Inconclusive)
 	atLeast := func(stall record.Stall) Finding {
 		return Count(these(slow), Every, Took(110*ms, Forever, Stalls{stall}), "")
 	}
@@ -110,12 +115,12 @@ func TestPercentileVerdictIsThatOfNearestRank(t *testing.T) {
 		limit := rapid.IntRange(1, 20).Draw(t, "limit")
 		var requests []record.Request
 		for _, latency := range latencies {
-			requests = append(requests, record.Request{Latency: time.Duration(latency) * ms})
+			requests = append(requests, record.Request{Status: 200, Latency: time.Duration(latency) * ms})
 		}
 		slices.Sort(latencies)
 		exact := latencies[int(math.Ceil(float64(tenths*len(latencies))/1000))-1]
 		for below, want := range map[bool]bool{true: exact < limit, false: exact > limit} {
-			f := Percentile(these(requests...), float64(tenths)/10, below, time.Duration(limit)*ms, nil, "")
+			f := Latency{float64(tenths) / 10, below, time.Duration(limit) * ms, ""}.Judge(these(requests...), nil, "")
 			if f.Verdict != That(want, "", "").Verdict {
 				t.Fatalf("below=%v with a percentile of %d: %+v", below, exact, f)
 			}
@@ -128,7 +133,7 @@ func TestBodyClaims(t *testing.T) {
 		return these(record.Request{Status: 200, Body: body, BodySize: int64(len(body))})
 	}
 	cutAt := func(start, end string) Requests {
-		return these(record.Request{Status: 200, Body: start + strings.Repeat(" ", longBody) + end, BodySize: 1 << 20})
+		return these(record.Request{Status: 200, Body: start + end, BodySize: 1 << 20})
 	}
 	encoded := func(encoding string) Requests {
 		return these(record.Request{Status: 200, Header: "content-encoding: " + encoding + "\n", Body: "\x1f\x8b", BodySize: 2})
@@ -138,26 +143,26 @@ func TestBodyClaims(t *testing.T) {
 		claim    Predicate
 		want     record.Verdict
 	}{
-		"text":               {whole(`{"a":"서비스"}`), HasJSON("a", new("서비스")), record.Passed},
-		"number":             {whole(`{"a":[{"b":12}]}`), HasJSON("a.0.b", new("12")), record.Passed},
-		"other value":        {whole(`{"a":"x"}`), HasJSON("a", new("y")), record.Failed},
-		"absent is not \"\"": {whole(`{}`), HasJSON("a", new("")), record.Failed},
-		"not JSON":           {whole(`<p>{"a":"x"}`), HasJSON("a", new("x")), record.Failed},
-		"early in cut":       {cutAt(`{"a":"x",`, ""), HasJSON("a", new("x")), record.Passed},
-		"cut in the value":   {cutAt(`{"a":`, "12"), HasJSON("a", new("12")), record.Inconclusive},
-		"compressed text":    {encoded("gzip"), HasBodyContaining("x"), record.Inconclusive},
-		"compressed JSON":    {encoded("br"), HasJSON("a", nil), record.Inconclusive},
-		"not compressed":     {encoded("identity"), HasBodyContaining("x"), record.Failed},
-		"perhaps later":      {cutAt("", ""), HasBodyContaining("x"), record.Inconclusive},
+		"text":               {whole(`{"a":"서비스"}`), HasJSON(JSONPath{"a", "a"}, new("서비스"), unmasked{}), record.Passed},
+		"number":             {whole(`{"a":[{"b":12}]}`), HasJSON(JSONPath{"a.0.b", "a.0.b"}, new("12"), unmasked{}), record.Passed},
+		"other value":        {whole(`{"a":"x"}`), HasJSON(JSONPath{"a", "a"}, new("y"), unmasked{}), record.Failed},
+		"absent is not \"\"": {whole(`{}`), HasJSON(JSONPath{"a", "a"}, new(""), unmasked{}), record.Failed},
+		"not JSON":           {whole(`<p>{"a":"x"}`), HasJSON(JSONPath{"a", "a"}, new("x"), unmasked{}), record.Failed},
+		"early in cut":       {cutAt(`{"a":"x",`, ""), HasJSON(JSONPath{"a", "a"}, new("x"), unmasked{}), record.Passed},
+		"cut in the value":   {cutAt(`{"a":`, "12"), HasJSON(JSONPath{"a", "a"}, new("12"), unmasked{}), record.Inconclusive},
+		"compressed text":    {encoded("gzip"), HasBodyContaining("x", unmasked{}), record.Inconclusive},
+		"compressed JSON":    {encoded("br"), HasJSON(JSONPath{"a", "a"}, nil, unmasked{}), record.Inconclusive},
+		"not compressed":     {encoded("identity"), HasBodyContaining("x", unmasked{}), record.Failed},
+		"perhaps later":      {cutAt("", ""), HasBodyContaining("x", unmasked{}), record.Inconclusive},
 	} {
 		wantVerdict(t, name, Count(c.requests, Every, c.claim, ""), c.want)
 	}
 }
 
 func TestStatusesFollowTheOrderSent(t *testing.T) {
-	wantVerdict(t, "same", Statuses(withStatuses(200, 503, 503), []int{200, 503, 503}), record.Passed)
-	wantVerdict(t, "prefix", Statuses(withStatuses(200, 503, 503), []int{200, 503}), record.Failed)
-	if f := Statuses(withStatuses(200, 503, 503), []int{503, 503, 200}); f.Verdict != record.Failed || f.Observed != "200, 2 x 503" {
+	wantVerdict(t, "same", Statuses(withStatuses(200, 503, 503), []int{200, 503, 503}, true), record.Passed)
+	wantVerdict(t, "prefix", Statuses(withStatuses(200, 503, 503), []int{200, 503}, true), record.Failed)
+	if f := Statuses(withStatuses(200, 503, 503), []int{503, 503, 200}, true); f.Verdict != record.Failed || f.Observed != "200, 2 x 503" {
 		t.Errorf("%+v", f)
 	}
 }

@@ -11,6 +11,8 @@ type Summary struct {
 	// Abandoned is the error of a request that the harness gave up on, and Unreached that of one
 	// whose connection was refused.
 	Abandoned, Unreached string
+	// Whole counts the responses that came to their end, and Attempts the hits that were joined to a request.
+	Whole, Attempts int64
 
 	total  int64
 	counts map[outcome]int64
@@ -26,7 +28,10 @@ func (s *Summary) Add(r *record.Request) {
 	if s.counts == nil {
 		s.counts = map[outcome]int64{}
 	}
-	s.total++
+	s.total, s.Attempts = s.total+1, s.Attempts+int64(r.Attempts)
+	if whole(*r) {
+		s.Whole++
+	}
 	s.counts[outcome{r.Status, r.EndedBy}]++
 	if Abandoned(*r) {
 		s.Abandoned = r.Error

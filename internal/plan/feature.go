@@ -162,7 +162,11 @@ func (c *compiler) add(in scope, scenario *messages.Scenario, name string, line 
 	var source strings.Builder
 	fmt.Fprintf(&source, "# language: %s\n%s: %s\n%s\n%s: %s\n", c.feature.Language, c.feature.Keyword, c.feature.Name,
 		strings.Join(planned.Tags, " "), c.dialect.ScenarioKeywords()[0], planned.Name)
-	for _, written := range in.steps {
+	planned.Inherited = len(in.steps) - len(scenario.Steps)
+	given := false
+	for i, written := range in.steps {
+		given = written.KeywordType == messages.StepKeywordType_CONTEXT || given && written.KeywordType == messages.StepKeywordType_CONJUNCTION
+		planned.SetsScene = append(planned.SetsScene, given || i < planned.Inherited)
 		step := record.Step{Keyword: strings.TrimSpace(written.Keyword), Text: strings.TrimSpace(values.fill(written.Text)), Line: int(written.Location.Line)}
 		if strings.Contains(step.Text, "\n") {
 			c.refuse(line, `this row puts a line break into the step on line %d; write \\n for a backslash and an n, or use a doc string`, step.Line)

@@ -49,6 +49,9 @@ type Scenario struct {
 	Tags []string
 	// Steps start with the Backgrounds' and have their placeholders filled.
 	Steps []record.Step
+	// Inherited counts the Backgrounds' steps. SetsScene marks each of those, and each that is written with Given.
+	Inherited int
+	SetsScene []bool
 	// Source is this scenario alone as Gherkin, with exactly these steps.
 	Source string
 }

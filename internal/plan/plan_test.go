@@ -89,7 +89,7 @@ func TestRulesBackgroundsAndOutlinesAreWrittenOut(t *testing.T) {
 	got := scenarios[2]
 	got.Source = ""
 	want := Scenario{Feature: "breakers", Name: "answers (<502>)", File: "f/a.feature", Line: 33,
-		Tags: []string{"@suite", "@ruled", "@rare"},
+		Tags: []string{"@suite", "@ruled", "@rare"}, Inherited: 2, SetsScene: []bool{true, true, false},
 		Steps: []record.Step{
 			{Keyword: "Given", Text: "the gateway is running", Line: 6},
 			{Keyword: "Given", Text: `"ai" is healthy`, Line: 22},

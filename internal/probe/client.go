@@ -41,6 +41,17 @@ type Event struct {
 	Attack, Seq string
 }
 
+// Label is the X-Vegeta headers of a request.
+type Label struct{ Attack, Seq string }
+
+// Slate is how Reset left an app.
+type Slate struct {
+	// SeesErrorPages says that News tells of every one from now on.
+	SeesErrorPages bool
+	// Rewound are the services whose load balancer will pick its first instance next.
+	Rewound []string
+}
+
 // Refusal is an address that the fence kept the app from.
 type Refusal struct {
 	// Address is "host:port", with the name that the app asked for.
@@ -54,6 +65,8 @@ type News struct {
 	// Events are in the order of their times. Lost counts those that the agent had no room for.
 	Events []Event
 	Lost   int64
+	// ErrorPages are the harness's requests that Spring's error handling answered.
+	ErrorPages []Label
 	// Breakers were read before the events were taken.
 	Breakers map[string]Reading
 	// InFlight counts the requests that a servlet app is serving.
@@ -77,8 +90,8 @@ type Client interface {
 	// Bodies are made up from the classes that the app has loaded so far.
 	Bodies(ctx context.Context) ([]Body, error)
 	Drain(ctx context.Context) (News, error)
-	// Reset closes and empties every breaker, and drops the events that have not been drained.
-	Reset(ctx context.Context) error
+	// Reset closes and empties every breaker, rewinds the load balancers, and drops the events that have not been drained.
+	Reset(ctx context.Context) (Slate, error)
 	// ForceOpen makes every breaker reject its calls until Reset, those made in the meantime too. Their state
 	// is OPEN, since FORCED_OPEN publishes no rejections.
 	ForceOpen(ctx context.Context) error

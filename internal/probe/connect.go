@@ -43,9 +43,8 @@ func (a *agent) Bodies(ctx context.Context) ([]Body, error) {
 	return ask[[]Body](ctx, a, http.MethodGet, "/bodies")
 }
 
-func (a *agent) Reset(ctx context.Context) error {
-	_, err := ask[struct{}](ctx, a, http.MethodPost, "/reset")
-	return err
+func (a *agent) Reset(ctx context.Context) (Slate, error) {
+	return ask[Slate](ctx, a, http.MethodPost, "/reset")
 }
 
 func (a *agent) ForceOpen(ctx context.Context) error {

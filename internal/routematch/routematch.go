@@ -29,13 +29,28 @@ func (r Request) over(carried http.Header) Request {
 	return Request{r.Method, r.Path, header}
 }
 
+// Matcher holds a config's routes with their predicates compiled.
+type Matcher struct {
+	ids    []string
+	routes []predicates
+}
+
+// NewMatcher reads the predicates as they stand now.
+func NewMatcher(config *springconfig.Config) *Matcher {
+	m := &Matcher{}
+	for _, route := range config.Routes {
+		m.ids, m.routes = append(m.ids, route.ID), append(m.routes, readPredicates(config, route))
+	}
+	return m
+}
+
 // Match names the route that takes a request, or "" if none in the config does. The answer
 // is not known if it hangs on a predicate that only the running gateway can evaluate.
-func Match(config *springconfig.Config, request Request) (routeID string, known bool) {
-	for _, route := range config.Routes {
-		switch fit, _ := readPredicates(config, route).test(request); fit {
+func (m *Matcher) Match(request Request) (routeID string, known bool) {
+	for i, route := range m.routes {
+		switch fit, _ := route.test(request); fit {
 		case yes:
-			return route.ID, true
+			return m.ids[i], true
 		case maybe:
 			return "", false
 		}

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/testenv"
 )
 
 // gateway has a route r0, r1, ... for each text, which holds its predicates with " & " between
@@ -68,7 +69,7 @@ func TestDeriveReachesTheLastRoute(t *testing.T) {
 				got += " " + name + ":" + value
 			}
 		}
-		if matched, known := Match(config, request); got != want || err != nil || matched != id || !known {
+		if matched, known := NewMatcher(config).Match(request); got != want || err != nil || matched != id || !known {
 			t.Errorf("%q: got %q, %v, which matches %q; want %q", routes, got, err, matched, want)
 		}
 	}
@@ -109,7 +110,7 @@ func TestMatch(t *testing.T) {
 		"/a": "r0", "/a/": "r0", "/a/b/c?d": "r0", "/ab": "", "/b/1": "r1", "/b/1/": "r1", "/b/": "", "/b/1/2": "",
 		"/c": "r2", "/c/": "", "/%63": "r2", "/d/x.y": "r3", "/d/x/y": "", "/e": "?", "/b/1%2F2": "?",
 	} {
-		got, known := Match(config, Request{Method: http.MethodGet, Path: path})
+		got, known := NewMatcher(config).Match(Request{Method: http.MethodGet, Path: path})
 		if !known {
 			got = "?"
 		}
@@ -159,5 +160,25 @@ func TestPacedRequestsNeverEmptyTheBucket(t *testing.T) {
 	}
 	if gap := Pace(gateway(t, "Path=/a").Routes[0]); gap != 0 {
 		t.Errorf("a route with no limiter has a gap of %v", gap)
+	}
+}
+
+func BenchmarkMatchAgainst200Routes(b *testing.B) {
+	routes := "spring.cloud.gateway.server.webflux.routes:\n"
+	for i := range 200 {
+		routes += fmt.Sprintf("  - {id: r%d, uri: 'lb://a', predicates: ['Path=/service%[1]d/**']}\n", i)
+	}
+	config := testenv.Must(springconfig.Load(springconfig.Options{Overlays: []string{routes}, SpringCloud: "2026.0"}))(b)
+	for _, targets := range []int{2_500, 10_000} {
+		b.Run(fmt.Sprint(targets), func(b *testing.B) {
+			for b.Loop() {
+				matcher := NewMatcher(config)
+				for i := range targets {
+					if id, _ := matcher.Match(Request{Method: http.MethodGet, Path: fmt.Sprintf("/service%d/%d", i%200, i)}); id != fmt.Sprint("r", i%200) {
+						b.Fatalf("target %d takes %q", i, id)
+					}
+				}
+			}
+		})
 	}
 }

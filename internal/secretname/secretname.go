@@ -1,4 +1,4 @@
-// Package secretname holds the one list of the names that secrets go by.
+// Package secretname holds the one list of the names that secrets go by, and finds their values in text.
 package secretname
 
 import (

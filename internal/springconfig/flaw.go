@@ -64,3 +64,28 @@ func Nearest(word string, candidates []string) (string, bool) {
 	}
 	return best, best != ""
 }
+
+// Misspelt finds the one part of a key in which it seems to have slipped from a declared key, or from one under that.
+func Misspelt(key string, declared []string) (typed, meant string, slipped bool) {
+	parts := properties.ParseKey(key)
+	for _, candidate := range declared {
+		theirs := properties.ParseKey(candidate)
+		if len(theirs) > len(parts) {
+			continue
+		}
+		var differing []int
+		for i := range theirs {
+			if theirs[i].ID != parts[i].ID {
+				differing = append(differing, i)
+			}
+		}
+		if len(differing) == 0 {
+			return "", "", false
+		}
+		if i := differing[0]; len(differing) == 1 && !slipped {
+			typed = parts[i].Spelling
+			meant, slipped = Nearest(typed, []string{theirs[i].Spelling})
+		}
+	}
+	return typed, meant, slipped
+}

@@ -29,6 +29,9 @@ type Run struct {
 	Runtime string    `json:"runtime"`
 	Seed    int64     `json:"seed"`
 	Shard   string    `json:"shard,omitempty"`
+	// Suite is a digest of the scenarios that a shard was cut from, in their order, and SuiteSize their number.
+	Suite     string `json:"suite,omitempty"`
+	SuiteSize int    `json:"suiteSize,omitempty"`
 }
 
 // RunEnd is the last entry. A record without one belongs to a run that was killed.

@@ -1,103 +1,60 @@
 package record
 
 import (
-	"cmp"
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"maps"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/breakertest/breakertest/internal/secretname"
-)
-
-const (
-	maskPrefix     = "[masked:"
-	shortestSecret = 6
 )
 
 // masker replaces secrets with digests. Its key is never stored, so a digest cannot be
 // checked against a guess.
 type masker struct {
-	key []byte
-
-	mu      sync.Mutex
-	secrets secrets
+	key   []byte
+	known secrets
 }
 
-// secrets is sorted longest first, and never changed once it has been handed out.
-type secrets []secret
-
-type secret struct{ text, digest string }
-
-func newMasker() *masker { return &masker{key: []byte(rand.Text())} }
+func newMasker() *masker {
+	return &masker{key: []byte(rand.Text()), known: secrets{digests: map[string]string{}, lengths: map[string][]int{}}}
+}
 
 func (m *masker) digest(text string) string {
 	mac := hmac.New(sha256.New, m.key)
 	mac.Write([]byte(text))
-	return maskPrefix + hex.EncodeToString(mac.Sum(nil)[:6]) + "]"
+	return secretname.MaskPrefix + hex.EncodeToString(mac.Sum(nil)[:6]) + "]"
 }
 
-func (m *masker) add(text string) {
-	// A token is often logged or echoed without its scheme.
-	text = withoutScheme(strings.TrimSpace(text))
-	if text == "" {
-		return
-	}
-	quoted := strconv.Quote(text)
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for _, form := range []string{text, url.QueryEscape(text), quoted[1 : len(quoted)-1]} {
-		if !m.secrets.has(form) {
-			m.secrets = append(slices.Clip(m.secrets), secret{form, m.digest(form)})
-			slices.SortStableFunc(m.secrets, func(a, b secret) int { return cmp.Compare(len(b.text), len(a.text)) })
-		}
+func (m *masker) add(text string) { m.known.add(text, m.digest) }
+
+// learn takes the secrets that a scenario spells out, so that their echoes in bodies and logs are masked too.
+func (m *masker) learn(text string) {
+	for _, secret := range secretname.In(text) {
+		m.add(secret)
 	}
 }
 
-func withoutScheme(value string) string {
-	scheme, token, found := strings.Cut(value, " ")
-	if found && (strings.EqualFold(scheme, "Bearer") || strings.EqualFold(scheme, "Basic")) {
-		return token
+// prose masks text that people wrote or will read, where a guess costs nothing.
+func (m *masker) prose(texts ...*string) {
+	for _, text := range texts {
+		*text = secretname.Replace(m.known.replace(*text), m.digest)
 	}
-	return value
 }
 
-func (m *masker) known() secrets {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.secrets
-}
-
-func (s secrets) has(text string) bool {
-	return slices.ContainsFunc(s, func(known secret) bool { return known.text == text })
-}
-
-func (s secrets) replace(text string) string {
-	for _, known := range s {
-		if len(known.text) >= shortestSecret {
-			text = strings.ReplaceAll(text, known.text, known.digest)
-		}
-	}
-	return text
-}
-
-func (m *masker) headerValue(known secrets, name, value string) string {
-	if value != "" && (secretname.Is(name) || known.has(value)) {
+func (m *masker) headerValue(name, value string) string {
+	if value != "" && (secretname.Is(name) || m.known.has(value)) {
 		return m.digest(value)
 	}
-	return known.replace(value)
+	return m.known.replace(value)
 }
 
 // headerMask masks the header blocks of one batch, in which most lines repeat.
 type headerMask struct {
 	*masker
-	known secrets
 	lines map[string]string
 }
 
@@ -126,7 +83,7 @@ func (h headerMask) line(line string) string {
 	name, value, _ := strings.Cut(line, ":")
 	value = strings.TrimSpace(value)
 	stored := line
-	if masked := h.headerValue(h.known, name, value); masked != value {
+	if masked := h.headerValue(name, value); masked != value {
 		stored = name + ": " + masked + "\n"
 	}
 	h.lines[line] = stored
@@ -134,26 +91,23 @@ func (h headerMask) line(line string) string {
 }
 
 // entry returns a masked copy. Names of services, breakers and files stay, since entries are
-// joined on them. Bodies and paths lose only known secrets: guessing there would change
-// what assertions see.
+// joined on them. Bodies and paths lose only known secrets, as guessing is too slow for so many.
 func (m *masker) entry(entry Entry) Entry {
 	switch e := entry.(type) {
 	case Requests:
-		known := m.known()
-		headers := headerMask{m, known, map[string]string{}}
+		headers := headerMask{m, map[string]string{}}
 		e.Items = slices.Clone(e.Items)
 		for i := range e.Items {
 			r := &e.Items[i]
-			r.Header, r.Body, r.Error = headers.block(r.Header), known.replace(r.Body), known.replace(r.Error)
+			r.Header, r.Body, r.Error = headers.block(r.Header), m.known.replace(r.Body), m.known.replace(r.Error)
 		}
 		return e
 	case Hits:
-		known := m.known()
-		headers := headerMask{m, known, map[string]string{}}
+		headers := headerMask{m, map[string]string{}}
 		e.Items = slices.Clone(e.Items)
 		for i := range e.Items {
 			h := &e.Items[i]
-			h.Header, h.Body, h.Path = headers.block(h.Header), known.replace(h.Body), known.replace(h.Path)
+			h.Header, h.Body, h.Path = headers.block(h.Header), m.known.replace(h.Body), m.known.replace(h.Path)
 		}
 		return e
 	case BreakerEvents:
@@ -165,7 +119,7 @@ func (m *masker) entry(entry Entry) Entry {
 		return e
 	case Refusal:
 		// A guess would take the port of "auth-token:8080" for a secret.
-		e.Address = m.known().replace(e.Address)
+		e.Address = m.known.replace(e.Address)
 		return e
 	case Note:
 		m.prose(&e.Text)
@@ -180,7 +134,7 @@ func (m *masker) entry(entry Entry) Entry {
 			m.prose(&e.Steps[i].Text, &e.Steps[i].DocString)
 		}
 		m.prose(&e.Name, &e.Description)
-		e.Feature, e.Rerun = m.known().replace(e.Feature), m.known().replace(e.Rerun)
+		e.Feature, e.Rerun = m.known.replace(e.Feature), m.known.replace(e.Rerun)
 		return e
 	case ScenarioStart:
 		e.Overlays = m.learnAndMask(e.Overlays)

@@ -1,11 +1,15 @@
 package record_test
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -114,5 +118,56 @@ func TestAssertionsCanCompareMaskedValues(t *testing.T) {
 	other, _ := create(t)
 	if masked := w.MaskedHeader("Cookie", "a=b"); masked == w.MaskedHeader("Cookie", "a=c") || masked == other.MaskedHeader("Cookie", "a=b") {
 		t.Error("a digest is the same for another value, or in another run")
+	}
+}
+
+func TestAssertionsReadWhatWasReceivedAndNoFileHoldsIt(t *testing.T) {
+	w, dir := create(t)
+	w.Mask("t0ps3cret")
+	requests := []record.Request{{Body: "plain"}, {Seq: 1, Header: "Set-Cookie: a=b\n", Body: "an echo of t0ps3cret"}, {Seq: 2, Body: "plain"}}
+	hits := record.Hits{Scenario: 1, Items: []record.Hit{{Path: "/a?k=t0ps3cret"}}}
+	for _, request := range requests {
+		write(t, w, record.Requests{Traffic: 1, Items: []record.Request{request}})
+	}
+	write(t, w, hits)
+	var got []record.Request
+	for request, err := range w.RequestsAsReceived(1) {
+		testenv.Check(t, err)
+		got = append(got, request)
+	}
+	for batch, err := range w.HitsAsReceived(1) {
+		if testenv.Check(t, err); slices.Equal(batch.Items, hits.Items) {
+			hits.Items = nil
+		}
+	}
+	if files := testenv.Must(os.ReadDir(dir))(t); !slices.Equal(got, requests) || hits.Items != nil || len(files) != 1 {
+		t.Errorf("read %v, missed %v, and left %v", got, hits.Items, files)
+	}
+}
+
+func TestTheLongestSecretAtEachPlaceIsMasked(t *testing.T) {
+	w, _ := create(t)
+	for _, secret := range []string{"secret1", "secret1-long", "a/b/c/d"} {
+		w.Mask(secret)
+	}
+	if got := digest.ReplaceAllString(w.Masked(`secret1-longsecret1 secret2 a\/b\/c\/d secret1`), "#"); got != "## secret2 # #" {
+		t.Errorf("got %q", got)
+	}
+}
+
+// The time for each target should not grow with their number.
+func BenchmarkMaskTargets(b *testing.B) {
+	for _, count := range []int{4_000, 16_000} {
+		traffic, hits := record.Traffic{}, record.Hits{}
+		for i := range count {
+			path := fmt.Sprintf("/items?pageToken=page%08d", i)
+			traffic.Targets, hits.Items = append(traffic.Targets, "GET "+path), append(hits.Items, record.Hit{Path: path})
+		}
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			for b.Loop() {
+				w := testenv.Must(record.Create(b.TempDir()))(b)
+				testenv.Check(b, errors.Join(w.Write(traffic), w.Write(hits), w.Close()))
+			}
+		})
 	}
 }

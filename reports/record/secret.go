@@ -1,99 +1,92 @@
 package record
 
 import (
-	"regexp"
+	"net/url"
+	"slices"
+	"strconv"
 	"strings"
-	"unicode"
+	"sync"
 
 	"github.com/breakertest/breakertest/internal/secretname"
 )
 
-var (
-	secretEnding     = secretname.Ending()
-	secretName       = `[\w.-]*` + secretEnding
-	quotedSecretText = `"((?:[^"\\\n]|\\.)+)"`
+// shortestSecret is also the length of the start by which a secret is looked up.
+const shortestSecret = 6
 
-	// In each pattern, the group that matched is the secret.
-	secretPatterns = []*regexp.Regexp{
-		// A step: header "Authorization" with value "...".
-		regexp.MustCompile(`(?i)"` + secretName + `" (?:with value|set to|equal to) ` + quotedSecretText),
-		// A YAML block scalar, such as a private key. Its lines have no colon; the next key does.
-		regexp.MustCompile(`(?im)` + secretEnding + `:[ \t]*[|>][-+]?\r?\n[ \t]+([^:\s][^:\r\n]*(?:\r?\n[ \t]+[^:\r\n]+)*)\r?$`),
-		// A filter's shortcut form: AddRequestHeader=Authorization, ...
-		regexp.MustCompile(`(?i)(?:Header|Parameter)=` + secretName + `,[ \t]*([^\r\n"']+)`),
-		// A filter's expanded form.
-		regexp.MustCompile(`(?i)name:[ \t]*["']?` + secretName + `["']?,?\s+value:[ \t]*["']?([^\r\n"'}]+)`),
-		// A line of YAML, properties or headers, whose value may hold spaces.
-		regexp.MustCompile(`(?im)^[ \t-]*` + secretName + `[ \t]*[:=][ \t]*([^\s"'|>][^\r\n]*)`),
-		// JSON, a query or a log line.
-		regexp.MustCompile(`(?i)` + secretEnding + `\\?["']?[ \t]*[:=][ \t]*(?:` + quotedSecretText +
-			`|'([^'\n]+)'|\\"([^"\\\n]+)|\[?((?:(?:Bearer|Basic) )?[^\s"'&,;{}\[\]|>]+))`),
-		regexp.MustCompile(`\bBearer ([\w.~+/=-]{12,})`),
-		regexp.MustCompile(`://[^/\s:@]*:([^/\s@]+)@`),
-	}
-)
-
-// mayHoldSecret spares most text the patterns, which are slow on a long log.
-func mayHoldSecret(text string) bool {
-	return strings.Contains(text, "Bearer ") || strings.Contains(text, "://") && strings.Contains(text, "@") || secretname.MayOccurIn(text)
+// secrets finds any number of known texts in one pass.
+type secrets struct {
+	mu      sync.RWMutex
+	digests map[string]string
+	// lengths are those of the secrets with each start, shortest first.
+	lengths map[string][]int
+	// opens spares most places in a text that lookup, going by their first two bytes.
+	opens [256][256]bool
 }
 
-// replaceSecrets calls replace for each value in text that stands where a secret would.
-func replaceSecrets(text string, replace func(secret string) string) string {
-	if !mayHoldSecret(text) {
+func (s *secrets) add(text string, digest func(string) string) {
+	// A token is often logged or echoed without its scheme.
+	text = secretname.WithoutScheme(strings.TrimSpace(text))
+	if text == "" || s.has(text) {
+		return
+	}
+	quoted := strconv.Quote(text)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, form := range []string{text, url.QueryEscape(text), quoted[1 : len(quoted)-1], strings.ReplaceAll(text, "/", `\/`)} {
+		if s.digests[form] != "" {
+			continue
+		}
+		if s.digests[form] = digest(form); len(form) < shortestSecret {
+			continue
+		}
+		start := form[:shortestSecret]
+		if i, known := slices.BinarySearch(s.lengths[start], len(form)); !known {
+			s.lengths[start], s.opens[form[0]][form[1]] = slices.Insert(s.lengths[start], i, len(form)), true
+		}
+	}
+}
+
+func (s *secrets) has(text string) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.digests[text] != ""
+}
+
+// replace takes the longest secret at each place.
+func (s *secrets) replace(text string) string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	if len(s.lengths) == 0 {
 		return text
 	}
-	for _, pattern := range secretPatterns {
-		var result strings.Builder
-		copied := 0
-		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
-			for group := 2; group < len(match); group += 2 {
-				start, end := match[group], match[group+1]
-				if start < 0 || isMasked(text, start) {
-					continue
-				}
-				result.WriteString(text[copied:start])
-				result.WriteString(replace(text[start:end]))
-				copied = end
+	var masked strings.Builder
+	copied := 0
+	for at := 0; at+shortestSecret <= len(text); at++ {
+		if !s.opens[text[at]][text[at+1]] {
+			continue
+		}
+		for _, length := range slices.Backward(s.lengths[text[at:at+shortestSecret]]) {
+			if at+length > len(text) {
+				continue
+			}
+			if digest := s.digests[text[at:at+length]]; digest != "" {
+				masked.WriteString(text[copied:at])
+				masked.WriteString(digest)
+				copied = at + length
+				at = copied - 1
+				break
 			}
 		}
-		text = result.String() + text[copied:]
 	}
-	return text
+	if copied == 0 {
+		return text
+	}
+	return masked.String() + text[copied:]
 }
-
-// isMasked allows for a pattern that took the digest's bracket for punctuation.
-func isMasked(text string, start int) bool {
-	value := withoutScheme(text[start:])
-	return strings.HasPrefix(text[start-1:], "[masked") ||
-		strings.HasPrefix(value, maskPrefix) && !strings.HasPrefix(value[min(len(value), digestSize):], ";")
-}
-
-const digestSize = len(maskPrefix + "0123456789ab]")
 
 // Redacted hides what looks like a secret in a stored body, for showing it to people.
 //
 // Deprecated: only breakertest itself needs this. It keeps working.
 func Redacted(body string) string {
-	return replaceSecrets(body, func(string) string { return "[masked]" })
-}
-
-// prose masks text that people wrote or will read, where a guess costs nothing.
-func (m *masker) prose(texts ...*string) {
-	known := m.known()
-	for _, text := range texts {
-		*text = replaceSecrets(known.replace(*text), m.digest)
-	}
-}
-
-// learn takes the secrets that a scenario spells out, so that their echoes in bodies and logs are
-// masked too. Only a mix of letters and digits is learnt: "password: password" must not hide
-// that word in every response.
-func (m *masker) learn(text string) {
-	replaceSecrets(text, func(value string) string {
-		if strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(withoutScheme(value), unicode.IsLetter) {
-			m.add(value)
-		}
-		return value
-	})
+	return secretname.Replace(body, func(string) string { return "[masked]" })
 }

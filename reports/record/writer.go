@@ -3,10 +3,7 @@ package record
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"iter"
-	"math"
 	"os"
 	"path/filepath"
 	"sync"
@@ -16,15 +13,34 @@ import (
 //
 // Deprecated: only breakertest itself needs this. It keeps working.
 type Writer struct {
-	file   *os.File
-	masker *masker
+	file      *os.File
+	originals *originals
+	masker    *masker
 
 	mu   sync.Mutex
 	size int64
 	err  error
 	tees []func(Entry)
-	// These hold file offsets: of requests by traffic, and of hits and events by scenario.
-	requestFrames, hitFrames, eventFrames map[int][]int64
+	// Each batch is listed twice, as stored and as received.
+	stored, received map[shelf][]place
+}
+
+// shelf is the requests of one traffic, or the hits or events of one scenario.
+type shelf struct {
+	kind kind
+	id   int
+}
+
+func shelfOf(entry Entry) (shelf, bool) {
+	switch e := entry.(type) {
+	case Requests:
+		return shelf{kindRequests, e.Traffic}, true
+	case Hits:
+		return shelf{kindHits, e.Scenario}, true
+	case BreakerEvents:
+		return shelf{kindBreakerEvents, e.Scenario}, true
+	}
+	return shelf{}, false
 }
 
 // Create starts a record in dir, making the folder if need be and replacing an older record.
@@ -43,10 +59,7 @@ func Create(dir string) (*Writer, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the record: %w", err)
 	}
-	w := &Writer{
-		file: file, masker: newMasker(),
-		requestFrames: map[int][]int64{}, hitFrames: map[int][]int64{}, eventFrames: map[int][]int64{},
-	}
+	w := &Writer{file: file, masker: newMasker(), stored: map[shelf][]place{}, received: map[shelf][]place{}}
 	w.append(fmt.Appendf(nil, "%s%d\n", signature, version))
 	if w.err != nil {
 		return nil, w.Close()
@@ -57,22 +70,28 @@ func Create(dir string) (*Writer, error) {
 // Write masks an entry and hands it to the operating system before it returns, so a killed
 // run loses nothing that was written. It leaves the caller's entry unchanged. After one error,
 // every later call returns that error.
-func (w *Writer) Write(entry Entry) error {
-	entry = w.masker.entry(entry)
+func (w *Writer) Write(received Entry) error {
+	entry := w.masker.entry(received)
 	frames, err := encode(entry)
+	var unmasked [][]byte
+	if err == nil && altered(received, entry) {
+		unmasked, err = encode(received)
+	}
 
 	w.mu.Lock()
 	w.fail(err)
+	on, isBatch := shelfOf(entry)
 	for _, frame := range frames {
-		switch e := entry.(type) {
-		case Requests:
-			w.requestFrames[e.Traffic] = append(w.requestFrames[e.Traffic], w.size)
-		case Hits:
-			w.hitFrames[e.Scenario] = append(w.hitFrames[e.Scenario], w.size)
-		case BreakerEvents:
-			w.eventFrames[e.Scenario] = append(w.eventFrames[e.Scenario], w.size)
+		if isBatch {
+			w.stored[on] = append(w.stored[on], place{offset: w.size})
+		}
+		if isBatch && unmasked == nil {
+			w.received[on] = append(w.received[on], place{offset: w.size})
 		}
 		w.append(frame)
+	}
+	for _, frame := range unmasked {
+		w.keepOriginal(on, frame)
 	}
 	tees, err := w.tees, w.err
 	w.mu.Unlock()
@@ -81,6 +100,18 @@ func (w *Writer) Write(entry Entry) error {
 		tee(entry)
 	}
 	return err
+}
+
+func (w *Writer) keepOriginal(on shelf, frame []byte) {
+	var err error
+	if w.originals == nil && w.err == nil {
+		w.originals, err = newOriginals(filepath.Dir(w.file.Name()))
+	}
+	if w.fail(err); w.err == nil {
+		at, err := w.originals.add(frame)
+		w.received[on] = append(w.received[on], at)
+		w.fail(err)
+	}
 }
 
 func (w *Writer) append(data []byte) {
@@ -116,65 +147,13 @@ func (w *Writer) Err() error {
 func (w *Writer) Close() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.originals != nil {
+		_ = w.originals.file.Close()
+	}
 	if err := w.file.Close(); !errors.Is(err, os.ErrClosed) {
 		w.fail(err)
 	}
 	return w.err
-}
-
-// Requests reads back the requests of one Traffic that were written before the loop began.
-// It yields an error if any entry was lost.
-func (w *Writer) Requests(traffic int) iter.Seq2[Request, error] {
-	return func(yield func(Request, error) bool) {
-		for batch, err := range readBack[Requests](w, w.requestFrames, traffic) {
-			if err != nil {
-				yield(Request{}, err)
-				return
-			}
-			for _, request := range batch.Items {
-				if !yield(request, nil) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// Hits reads back the hits of one scenario, as Requests does for requests.
-func (w *Writer) Hits(scenario int) iter.Seq2[Hits, error] {
-	return readBack[Hits](w, w.hitFrames, scenario)
-}
-
-// BreakerEvents reads back the breaker events of one scenario, as Requests does for requests.
-func (w *Writer) BreakerEvents(scenario int) iter.Seq2[BreakerEvents, error] {
-	return readBack[BreakerEvents](w, w.eventFrames, scenario)
-}
-
-func readBack[B Requests | Hits | BreakerEvents](w *Writer, index map[int][]int64, id int) iter.Seq2[B, error] {
-	return func(yield func(B, error) bool) {
-		var none B
-		w.mu.Lock()
-		offsets, err := index[id], w.err
-		w.mu.Unlock()
-		if err != nil {
-			yield(none, err)
-			return
-		}
-		for _, offset := range offsets {
-			entry, _, err := readFrame(io.NewSectionReader(w.file, offset, math.MaxInt64-offset))
-			batch, ok := entry.(B)
-			if err == nil && !ok {
-				err = errMalformed
-			}
-			if err != nil {
-				yield(none, fmt.Errorf("cannot read back %s at byte %d: %w", w.file.Name(), offset, err))
-				return
-			}
-			if !yield(batch, nil) {
-				return
-			}
-		}
-	}
 }
 
 // Mask hides a secret wherever it appears in later entries. A secret shorter than 6 bytes
@@ -183,9 +162,9 @@ func (w *Writer) Mask(secret string) { w.masker.add(secret) }
 
 // Masked is text as it would be stored in a body or a path. Each secret becomes a digest that is
 // keyed for this run, so two results are equal only if the inputs were.
-func (w *Writer) Masked(text string) string { return w.masker.known().replace(text) }
+func (w *Writer) Masked(text string) string { return w.masker.known.replace(text) }
 
 // MaskedHeader is the value of a header as it would be stored.
 func (w *Writer) MaskedHeader(name, value string) string {
-	return w.masker.headerValue(w.masker.known(), name, value)
+	return w.masker.headerValue(name, value)
 }

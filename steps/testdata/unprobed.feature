@@ -8,5 +8,6 @@ Feature: A gateway without the probe
     And breaker "aiCB" behaved as configured
     And the gateway has route "ai" with breaker "aiCB"
 
+  @untrue
   Scenario: it is not fenced in
     Then the gateway is fenced in

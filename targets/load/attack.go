@@ -84,6 +84,16 @@ func (a *Attack) Take() []record.Request {
 	return taken
 }
 
+// Amend takes the targets and the timeouts of a plan that is otherwise the same. It returns the Seq
+// of the first request that follows them.
+func (a *Attack) Amend(plan Plan) (from int64, err error) {
+	messages, _, err := render(plan)
+	if err != nil {
+		return 0, err
+	}
+	return a.client.adopt(plan, messages), nil
+}
+
 // Stop sends nothing that is not yet due. Requests in flight run to their end.
 func (a *Attack) Stop() { a.stop() }
 

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -19,9 +20,19 @@ import (
 // client makes one attempt at each request. net/http and fasthttp both resend in some cases,
 // which would falsify exact counts.
 type client struct {
-	ctx      context.Context
+	ctx  context.Context
+	pool *pool
+
+	mu sync.Mutex
+	// manners are in the order in which they began, and next is past every Seq that has taken one.
+	manners []*manner
+	next    int64
+}
+
+// manner is what requests carry and how long they wait, from one Seq on.
+type manner struct {
+	from     int64
 	messages []message
-	pool     *pool
 	wait     time.Duration
 	hangsUp  bool
 }
@@ -31,24 +42,42 @@ func newClient(ctx context.Context, plan Plan) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &client{
-		ctx: ctx, messages: messages, pool: newPool(to, plan.TLS),
-		wait: cmp.Or(plan.HangUpAfter, plan.Timeout, defaultTimeout), hangsUp: plan.HangUpAfter > 0,
-	}, nil
+	c := &client{ctx: ctx, pool: newPool(to, plan.TLS)}
+	c.adopt(plan, messages)
+	return c, nil
+}
+
+func (c *client) adopt(plan Plan, messages []message) (from int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.manners = append(c.manners, &manner{c.next, messages, cmp.Or(plan.HangUpAfter, plan.Timeout, defaultTimeout), plan.HangUpAfter > 0})
+	return c.next
+}
+
+func (c *client) mannerOf(seq int64) *manner {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.next = max(c.next, seq+1)
+	last := len(c.manners) - 1
+	for c.manners[last].from > seq {
+		last--
+	}
+	return c.manners[last]
 }
 
 // exchange sends the request with this Seq, fills in its outcome and returns when it ended.
 func (c *client) exchange(request *record.Request, now time.Time) time.Time {
-	deadline := now.Add(c.wait)
+	m := c.mannerOf(request.Seq)
+	deadline := now.Add(m.wait)
 	conn, err := c.pool.get(c.ctx, now, deadline)
 	if err != nil {
-		request.Break, request.Error = c.explain(err, record.BreakConnect)
+		request.Break, request.Error = c.explain(m, err, record.BreakConnect)
 		return time.Now()
 	}
-	reusable, err := conn.exchange(&c.messages[request.Seq%int64(len(c.messages))], request, deadline)
+	reusable, err := conn.exchange(&m.messages[request.Seq%int64(len(m.messages))], request, deadline)
 	ended := time.Now()
 	if err != nil {
-		request.Break, request.Error = c.explain(err, record.BreakConnection)
+		request.Break, request.Error = c.explain(m, err, record.BreakConnection)
 	}
 	if reusable {
 		c.pool.put(conn, ended)
@@ -59,18 +88,18 @@ func (c *client) exchange(request *record.Request, now time.Time) time.Time {
 }
 
 // explain leaves port numbers out, so that requests that failed alike read alike.
-func (c *client) explain(err error, otherwise record.Break) (record.Break, string) {
+func (c *client) explain(m *manner, err error, otherwise record.Break) (record.Break, string) {
 	timedOut := errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case c.ctx.Err() != nil:
 		return record.BreakGaveUp, "the harness cancelled the request"
-	case timedOut && c.hangsUp:
-		return record.BreakHangUp, fmt.Sprintf("the client hung up after %s", c.wait)
+	case timedOut && m.hangsUp:
+		return record.BreakHangUp, fmt.Sprintf("the client hung up after %s", m.wait)
 	case timedOut && otherwise == record.BreakConnect:
-		return record.BreakGaveUp, fmt.Sprintf("the harness gave up after %s with no connection", c.wait)
+		return record.BreakGaveUp, fmt.Sprintf("the harness gave up after %s with no connection", m.wait)
 	case timedOut:
-		return record.BreakGaveUp, fmt.Sprintf("the harness gave up after %s with no complete response", c.wait)
+		return record.BreakGaveUp, fmt.Sprintf("the harness gave up after %s with no complete response", m.wait)
 	case errors.Is(err, errEndlessBody), errors.Is(err, errEndlessHeader):
 		return record.BreakGaveUp, err.Error()
 	case outOfFiles(err):

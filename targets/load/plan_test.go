@@ -30,7 +30,7 @@ func TestPlansThatAreRefused(t *testing.T) {
 		{Plan{Count: 1, Pause: -1}, "out of range"},
 		{with(Target{Method: "G T"}), "not an HTTP method"},
 		{with(Target{URL: "/%zz?key=secret"}), "URL is not valid"},
-		{with(Target{URL: "/a?key=secret b"}), "%20"},
+		{with(Target{URL: "/a?key=secret%"}), "%25"},
 		{with(Target{Header: http.Header{"A": {"secret\r\nB: c"}}}), "line break"},
 		{with(Target{Header: http.Header{"A B": {"secret"}}}), "not a header name"},
 		{with(Target{Header: http.Header{"Host": {"a b"}}}), "not a host name"},

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -30,6 +31,9 @@ type Target struct {
 	Body   []byte
 }
 
+// unsafeInQuery is what a URI cannot hold. Escapes that the user wrote are left alone.
+var unsafeInQuery = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@/?%\[\]-]+`)
+
 // request validates the target. Its errors quote no header value and no query, which may be secret.
 func (t Target) request() (*http.Request, error) {
 	if len(t.Body) > MaxRequestBody {
@@ -42,9 +46,13 @@ func (t Target) request() (*http.Request, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q is not an HTTP method", t.Method)
 	}
-	if strings.Contains(request.URL.RawQuery, " ") {
-		return nil, fmt.Errorf("the query of %s has a space: write it as %%20", request.URL.Path)
+	if strings.Contains(t.URL, "#") {
+		return nil, fmt.Errorf("the URL of %s has a #, and what follows that is never sent: write it as %%23", request.URL.Path)
 	}
+	if _, err := url.PathUnescape(request.URL.RawQuery); err != nil {
+		return nil, fmt.Errorf("the query of %s has a %% that starts no escape: write it as %%25", request.URL.Path)
+	}
+	request.URL.RawQuery = unsafeInQuery.ReplaceAllStringFunc(request.URL.RawQuery, url.PathEscape)
 	for name, values := range t.Header {
 		for _, value := range values {
 			if err := checkHeader(name, value); err != nil {

@@ -29,6 +29,8 @@ type Change struct {
 	What, Old, New string
 	// Doubt says why a difference past the tolerance counts as neither better nor worse.
 	Doubt string
+	// Unjudged is set when that difference may be for the worse.
+	Unjudged bool
 }
 
 // Tolerance is how far a figure may move: to Old × (1 + Share) + Slack.
@@ -53,6 +55,11 @@ func (r *Result) Count(direction Direction) int {
 		}
 	}
 	return count
+}
+
+// Unjudged is how many changes may be for the worse.
+func (r *Result) Unjudged() int {
+	return len(slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return !c.Unjudged }))
 }
 
 // Find pairs scenarios by feature and name, so moving one within or between files changes nothing.

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -16,8 +14,8 @@ import (
 
 // Options says which records to read.
 type Options struct {
-	// Dirs are out folders, or folders whose subfolders are.
-	Dirs []string
+	// Dirs are out folders, or folders with such below them. Except are left out from below them.
+	Dirs, Except []string
 	// OwnShard is set when the other shards of a run are not expected.
 	OwnShard bool
 }
@@ -29,7 +27,7 @@ func Read(ctx context.Context, options Options) (*Story, error) {
 		return nil, errors.New("name the out folder of at least one run")
 	}
 	story := &Story{}
-	for _, dir := range Find(options.Dirs) {
+	for _, dir := range Find(options.Dirs, options.Except...) {
 		run := &Run{Dir: dir, scenarios: map[int]*Scenario{}, traffic: map[int]*Traffic{}, refusals: refusals{}}
 		scenarios, err := run.outline(ctx)
 		if err != nil {
@@ -54,31 +52,6 @@ func Read(ctx context.Context, options Options) (*Story, error) {
 	}
 	story.judge(options.OwnShard)
 	return story, nil
-}
-
-// Find replaces each folder that holds no record by those of its subfolders that do, if any.
-func Find(dirs []string) []string {
-	holdsRecord := func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, record.FileName))
-		return err == nil
-	}
-	var found []string
-	for _, dir := range dirs {
-		before := len(found)
-		if !holdsRecord(dir) {
-			// A folder that cannot be listed gets its error when it is read.
-			children, _ := os.ReadDir(dir)
-			for _, child := range children {
-				if path := filepath.Join(dir, child.Name()); holdsRecord(path) {
-					found = append(found, path)
-				}
-			}
-		}
-		if len(found) == before {
-			found = append(found, dir)
-		}
-	}
-	return found
 }
 
 func (r *Run) outline(ctx context.Context) ([]*Scenario, error) {

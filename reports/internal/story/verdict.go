@@ -2,9 +2,6 @@ package story
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/breakertest/breakertest/reports/internal/words"
@@ -50,7 +47,7 @@ func (s *Story) judge(ownShard bool) {
 		}
 	}
 	if !ownShard {
-		s.Problems = append(s.Problems, missingShards(s.Runs)...)
+		s.Problems = append(s.Problems, shardProblems(s.Runs)...)
 	}
 	if skipped := s.Count(record.Skipped); skipped > 0 {
 		s.Problems = append(s.Problems, words.Plural(skipped, "scenario")+" never ran")
@@ -67,50 +64,6 @@ func (s *Story) judge(ownShard bool) {
 	default:
 		s.Verdict = record.Passed
 	}
-}
-
-// missingShards counts copies too: when two sharded runs are merged, a shard of one must not
-// stand in for the same shard of the other.
-func missingShards(runs []*Run) []string {
-	var problems []string
-	copies := map[int]map[int]int{}
-	for _, run := range runs {
-		if run.Shard == "" {
-			continue
-		}
-		var index, total int
-		if _, err := fmt.Sscanf(run.Shard, "%d/%d", &index, &total); err != nil || index < 1 || index > total {
-			problems = append(problems, fmt.Sprintf("the run in %s calls itself shard %q, which is not I/N", run.Dir, run.Shard))
-			continue
-		}
-		if copies[total] == nil {
-			copies[total] = map[int]int{}
-		}
-		copies[total][index]++
-	}
-	for _, total := range slices.Sorted(maps.Keys(copies)) {
-		const mostNamed = 20
-		sets := slices.Max(slices.Collect(maps.Values(copies[total])))
-		var missing []string
-		for index := 1; index <= total && len(missing) <= mostNamed; index++ {
-			if copies[total][index] < sets {
-				missing = append(missing, strconv.Itoa(index))
-			}
-		}
-		if len(missing) > mostNamed {
-			missing[mostNamed] = "…"
-		}
-		note := ""
-		if sets > 1 {
-			note = fmt.Sprintf(" from one of %d sets of shards", sets)
-		}
-		if len(missing) == 1 {
-			problems = append(problems, fmt.Sprintf("shard %s of %d is missing%s", missing[0], total, note))
-		} else if len(missing) > 1 {
-			problems = append(problems, fmt.Sprintf("shards %s of %d are missing%s", strings.Join(missing, ", "), total, note))
-		}
-	}
-	return problems
 }
 
 // Name is a verdict as reports spell it.

@@ -3,14 +3,14 @@ package words
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
+
+	"github.com/breakertest/breakertest/internal/printable"
 )
 
 // Duration gives about three significant digits, in the units that scenarios use.
@@ -49,18 +49,10 @@ func Plural[N int | int64](n N, noun string) string {
 	return Count(n) + " " + noun
 }
 
-var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
-
 // Text drops colour codes, and replaces whatever else could steer a terminal or reorder a line.
 // Line feeds and tabs stay.
 func Text(text string) string {
-	text = strings.ReplaceAll(colourCode.ReplaceAllString(text, ""), "\r\n", "\n")
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
+	return printable.Text(text)
 }
 
 // Line is Text on one line.

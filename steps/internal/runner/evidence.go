@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
 	"github.com/breakertest/breakertest/reports/record"
@@ -21,13 +20,15 @@ func (s *Session) latest(ctx context.Context) (*flow, error) {
 	if len(s.flows) == 0 {
 		return nil, Refusal(judge.That(false, "requests to judge", "no traffic has been sent"))
 	}
-	return s.flows[len(s.flows)-1], nil
+	f := s.flows[len(s.flows)-1]
+	f.judged = true
+	return f, nil
 }
 
 // Loading reports whether background load is running.
 func (s *Session) Loading() bool { return s.background != nil }
 
-// JudgeRequests applies an assertion to the latest traffic step's requests, as the record has them.
+// JudgeRequests applies an assertion to the latest traffic step's requests, as they were received.
 func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Requests) judge.Finding) (judge.Finding, error) {
 	f, err := s.latest(ctx)
 	if err != nil {
@@ -37,7 +38,7 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	if f == s.background {
 		finding, err = s.judgeSoFar(ctx, f, assertion)
 	} else {
-		finding = assertion(until(&err, s.run.record.Requests(f.ID)))
+		finding = f.unlessStale(assertion(until(&err, s.run.record.RequestsAsReceived(f.ID))), f.lastSent)
 	}
 	if _, defect := s.troubles(); finding.Verdict == record.Failed && defect == "" {
 		for _, name := range f.Breakers {
@@ -49,10 +50,18 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	return finding, err
 }
 
-// judgeSoFar judges the requests that running load has been due to send. Those still in flight
-// count as unknown, and are waited for only while they could change the verdict.
+// judgeSoFar judges the requests that running load has been due to send, with at least one since the last change.
+// Those still in flight count as unknown, and are waited for only while they could change the verdict.
 func (s *Session) judgeSoFar(ctx context.Context, f *flow, assertion func(judge.Requests) judge.Finding) (finding judge.Finding, err error) {
-	due := 1 + int64((s.Now()-f.At).Seconds()*f.Rate)
+	dueBy := func(at time.Duration) int64 { return 1 + int64((at-f.At).Seconds()*f.Rate) }
+	due := dueBy(s.Now())
+	if f.change.at > 0 && due == dueBy(f.change.at) {
+		next := f.At + time.Duration(float64(due)/f.Rate*float64(time.Second))
+		if err := poll.Sleep(ctx, next-s.Now()); err != nil {
+			return finding, err
+		}
+		due++
+	}
 	_, err = poll.Holds(ctx, f.plan.Timeout, func() (decided bool, err error) {
 		if err := s.Sync(ctx); err != nil {
 			return false, err
@@ -61,7 +70,7 @@ func (s *Session) judgeSoFar(ctx context.Context, f *flow, assertion func(judge.
 		finding = assertion(func(yield func(record.Request) bool) {
 			inFlight = due
 			lastEnded := false
-			for r := range until(&err, s.run.record.Requests(f.ID)) {
+			for r := range until(&err, s.run.record.RequestsAsReceived(f.ID)) {
 				if r.Seq >= due {
 					continue
 				}
@@ -98,6 +107,8 @@ func (s *Session) AttemptsDoubt() string {
 			return "The mock's requests came without the X-Vegeta-Attack and X-Vegeta-Seq headers, so they cannot be joined to the client's; let those through, or count what the mock received."
 		case !way.Mocked && !isApp:
 			return "These requests do not end at a mock, so their attempts cannot be counted."
+		case f.summary.Attempts == 0 && slices.ContainsFunc(append(slices.Clip(way.Upstreams), way.Upstream), func(name string) bool { return s.silenced(f, Subject{Mock: name}) }):
+			return "The mock took no connections, so it could not have counted an attempt; let it answer or reset connections."
 		}
 	}
 	return ""
@@ -107,6 +118,7 @@ func (s *Session) AttemptsDoubt() string {
 func (s *Session) AwaitResponse(ctx context.Context, limit time.Duration, suits judge.Predicate) (after time.Duration, found bool, err error) {
 	began := s.Now()
 	s.mu.Lock()
+	s.background.judged = true
 	s.background.listener = func(r *record.Request) {
 		if end := r.Due + r.Latency - began; r.Due+r.Lag >= began && end <= limit && (!found || end < after) && suits.Holds(*r) {
 			after, found = end, true
@@ -123,51 +135,6 @@ func (s *Session) AwaitResponse(ctx context.Context, limit time.Duration, suits 
 	defer s.mu.Unlock()
 	s.background.listener = nil
 	return after, found, err
-}
-
-// JudgeHits applies an assertion to what a mock received from the latest traffic step.
-func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func(judge.Hits) judge.Finding) (judge.Finding, error) {
-	if err := s.needsMock(subject); err != nil {
-		return judge.Finding{}, err
-	}
-	f, err := s.latest(ctx)
-	if err != nil {
-		return judge.Finding{}, err
-	}
-	s.proof.asked = append(s.proof.asked, subject)
-	finding := assertion(func(yield func(record.Hit) bool) {
-		for hit := range s.hits(&err, subject) {
-			if (hit.Traffic == f.ID || hit.Traffic == 0 && hit.At >= f.At) && !yield(hit) {
-				return
-			}
-		}
-	})
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if f.summary.Total() == 0 && finding.Verdict == record.Passed {
-		finding = judge.That(false, finding.Expected, "no request has ended yet").Because("An assertion over no requests never passes.")
-	}
-	if f.summary.Total() > 0 {
-		finding = finding.Because("The client saw " + f.summary.String() + ".")
-	}
-	return finding, err
-}
-
-// hits yields what a subject has received in this scenario, and stores any error in reading it.
-func (s *Session) hits(err *error, subject Subject) judge.Hits {
-	paths := mock.Script{Path: s.run.record.Masked(subject.Path)}
-	return func(yield func(record.Hit) bool) {
-		for batch := range until(err, s.run.record.Hits(s.scenario.id)) {
-			if batch.Service != subject.Mock || subject.Instance != 0 && subject.Instance != batch.Instance {
-				continue
-			}
-			for _, hit := range batch.Items {
-				if paths.Covers(hit.Path) && !yield(hit) {
-					return
-				}
-			}
-		}
-	}
 }
 
 // unlessDisturbed withdraws a failure that the machine may have caused since the first traffic.

@@ -40,6 +40,8 @@ type Fault struct {
 	// Refuses says that the mock takes no connections afterwards. Keeps leaves that as it was.
 	Refuses, Keeps bool
 	Apply          func(ctx context.Context, instance int, client *mock.Client) error
+	// answers are those of a script that some request should get.
+	answers []mock.Answer
 }
 
 // Inject applies a fault and records it.
@@ -70,10 +72,7 @@ func (s *Session) Inject(ctx context.Context, subject Subject, fault Fault) erro
 			s.mu.Unlock()
 		}
 	}
-	if !fault.Healthy && !fault.Refuses && !fault.Keeps {
-		s.proof.faults = append(s.proof.faults, plannedFault{subject, s.scenario.Steps[s.step].Line})
-	}
-	s.NoteFault(record.Fault{At: at, Service: subject.Mock, Instance: subject.Instance, Path: subject.Path, Text: fault.Text, Healthy: fault.Healthy})
+	s.noteFault(record.Fault{At: at, Service: subject.Mock, Instance: subject.Instance, Path: subject.Path, Text: fault.Text, Healthy: fault.Healthy}, fault)
 	return nil
 }
 
@@ -86,10 +85,33 @@ func (s *Session) needsMock(subject Subject) error {
 		"A gateway given by url cannot be pointed at mock %q; give the mock the http://localhost:PORT address that the gateway calls.", subject.Mock)))
 }
 
-// NoteFault records a change in how a service behaves.
-func (s *Session) NoteFault(fault record.Fault) {
-	fault.Scenario = s.scenario.id
-	s.run.write(fault)
+// SwitchService stops or starts one of the harness file's services, and records it.
+func (s *Session) SwitchService(ctx context.Context, name string, on bool) error {
+	change, entry := s.stage.StopService, record.Fault{At: s.Now(), Service: name, Text: "is stopped"}
+	if on {
+		change, entry.Text, entry.Healthy = s.stage.StartService, "is started", true
+	}
+	err := change(ctx, name)
+	s.noteFault(entry, Fault{Healthy: on, Refuses: !on})
+	return err
+}
+
+// noteFault is for a fault that has just taken effect.
+func (s *Session) noteFault(entry record.Fault, fault Fault) {
+	entry.Scenario = s.scenario.id
+	s.run.write(entry)
+	subject, now := Subject{entry.Service, entry.Instance, entry.Path}, s.Now()
+	if !fault.Keeps {
+		s.proof.replace(subject, now, s.lineOf(s.step))
+	}
+	if fault.Refuses || len(fault.answers) > 0 {
+		s.proof.faults = append(s.proof.faults, &plannedFault{Subject: subject, step: s.step, from: entry.At, until: judge.Forever, answers: fault.answers})
+	}
+	if !fault.Healthy || len(fault.answers) > 0 {
+		for _, f := range s.flows {
+			f.change = change{now, s.lineOf(s.step)}
+		}
+	}
 }
 
 // ordinaryDelay is how long a service may take and still be drawn as healthy.
@@ -104,10 +126,17 @@ func (s *Session) Script(text string, script mock.Script) Fault {
 	for _, answer := range answers {
 		s.longestDelay = max(s.longestDelay, answer.Delay+answer.Over+answer.Spread.Max+4*answer.Spread.P99)
 	}
-	healthy := !slices.ContainsFunc(answers, func(a mock.Answer) bool {
-		return a.Reply != record.ReplyStatus || a.Status >= http.StatusBadRequest || a.Delay+a.Spread.Max+a.Spread.P99 > ordinaryDelay
+	faulty := slices.DeleteFunc(slices.Clone(answers), func(a mock.Answer) bool {
+		return a.Reply == record.ReplyStatus && a.Status < http.StatusBadRequest && a.Delay+a.Spread.Max+a.Spread.P99 <= ordinaryDelay
 	})
-	return Fault{Text: text, Healthy: healthy, Apply: func(ctx context.Context, instance int, client *mock.Client) error {
+	// A healthy answer is worth meeting too, if a step took the trouble to shape it.
+	shaped := slices.DeleteFunc(slices.Clone(answers), func(a mock.Answer) bool {
+		return a.Reply == record.ReplyStatus && a.Status <= http.StatusOK && a.Delay == 0 && a.Spread == mock.Spread{} && a.Body == "" && a.Header == nil
+	})
+	if len(faulty) > 0 {
+		shaped = faulty
+	}
+	return Fault{Text: text, Healthy: len(faulty) == 0, answers: shaped, Apply: func(ctx context.Context, instance int, client *mock.Client) error {
 		script.Seed = s.Seed*1_000_003 + int64(s.step)*1_009 + int64(instance)
 		return client.Program(ctx, script)
 	}}

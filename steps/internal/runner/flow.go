@@ -35,6 +35,41 @@ type flow struct {
 	listener func(*record.Request)
 	over     bool
 	end      record.TrafficEnd
+
+	// lastSent is when the latest of the ended requests left, and heard that or the time of a later hit.
+	lastSent, heard time.Duration
+	// hangsUp says that some of its clients may have left early, and rerouted that a new header changed a route.
+	hangsUp, rerouted bool
+
+	// The rest belongs to the session. bare are the targets as the step gave them.
+	bare []load.Target
+	// change is the last step since the start that claims on this traffic must have seen the effect of.
+	change change
+	judged bool
+}
+
+type change struct {
+	at   time.Duration
+	line int
+}
+
+func (f *flow) targetOf(seq int64) string { return f.Targets[seq%int64(len(f.Targets))] }
+
+// mayPassAny reports whether the requests may pass breakers that the flow does not list.
+func (f *flow) mayPassAny() bool {
+	return f.rerouted || slices.ContainsFunc(f.evidence.Routes, func(way *attribution.Route) bool { return !way.Known || way.Opaque || way.Direct })
+}
+
+// unlessStale withdraws a pass that rests only on requests from before the last change.
+func (f *flow) unlessStale(finding judge.Finding, newest time.Duration) judge.Finding {
+	if newest >= f.change.at {
+		return finding
+	}
+	stale := fmt.Sprintf("Every request was sent before line %d took effect; send some after it, or move this step above it.", f.change.line)
+	if finding.Verdict == record.Passed {
+		return finding.Undecided(stale)
+	}
+	return finding.Because(stale)
 }
 
 // newFlow aims a plan, whose target URLs are paths, at an app.
@@ -74,11 +109,11 @@ func (o *observer) launch(ctx context.Context, f *flow) (err error) {
 	// An app may still be at work on a request whose client hung up.
 	f.evidence.Alone = f.plan.Rate == 0 && f.plan.Clients <= 1 && f.plan.HangUpAfter == 0
 	for _, other := range o.flows {
-		if !other.over || other.plan.HangUpAfter > 0 {
+		if !other.over || other.hangsUp {
 			f.evidence.Alone = false
 		}
 	}
-	f.Scenario, f.At = o.id, o.stage.now()
+	f.Scenario, f.At, f.hangsUp = o.id, o.stage.now(), f.plan.HangUpAfter > 0
 	ctx, f.cancel = context.WithCancel(ctx)
 	if f.attack, err = load.Start(ctx, f.plan); err != nil {
 		f.cancel()

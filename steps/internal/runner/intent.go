@@ -1,77 +1,85 @@
 package runner
 
 import (
-	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 
-	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
 )
 
-// Intent is what a scenario's steps mean to send and to find, as far as the preflight needs it.
+// Intent is what a scenario's steps mean to send and to find, as far as it is known before they run.
 type Intent struct {
 	// Header and Body are what requests carry as of the step being bound.
 	Header http.Header
 	Body   []byte
-	// Statuses are those that a step asserts, such as 401 or 4xx.
-	Statuses []string
+	// Latest is the traffic that assertions speak of, and Background the load that is running. Each may be nil.
+	Latest, Background *Load
 	// ExpectsStop marks an assertion that requests go no further than the app.
 	ExpectsStop bool
 	// Faults marks a step that changes a mock, and OwnBodies one that gives it a body.
 	Faults, OwnBodies bool
+	// LintRules are those of which a step asserts a finding.
+	LintRules []string
 
-	sends []use
+	loads []*Load
+	// unused are the settings that no step has taken up yet.
+	unused []setting
 }
 
-// use is a request that a scenario will send.
-type use struct {
-	app    string
-	target load.Target
-	line   int
-	// scenario is nil in a survey.
-	scenario *Scenario
+// Load is a traffic step, and what later steps assert of it.
+type Load struct {
+	// Statuses are such as 401 or 4xx.
+	Statuses []string
+	// BrokenBodies marks an assertion that some responses break off.
+	BrokenBodies bool
+
+	app     string
+	targets []load.Target
+	header  http.Header
+	body    []byte
+	line    int
 }
 
-// Sends notes a traffic step's targets.
-func (i *Intent) Sends(app string, targets []load.Target, line int) {
-	for _, target := range targets {
-		i.sends = append(i.sends, use{app: app, target: completed(target, i.Header, i.Body), line: line})
+// Sends notes a traffic step. Its targets are shared, and never changed.
+func (i *Intent) Sends(app string, plan load.Plan, line int) {
+	i.Latest = &Load{app: app, targets: plan.Targets, header: i.Header.Clone(), body: i.Body, line: line}
+	i.loads = append(i.loads, i.Latest)
+	if i.Uses(OfRequests); takesPause(plan) {
+		i.Uses(OfPace)
 	}
 }
 
-func usesBySetup(scenarios []*Scenario) map[string][]use {
-	uses := map[string][]use{}
-	for _, scenario := range scenarios {
-		if scenario.HasTag("@fresh") {
-			continue
-		}
-		key := scenario.setupKey()
-		for _, u := range scenario.draft.Intent.sends {
-			u.scenario = scenario
-			uses[key] = append(uses[key], u)
-		}
-	}
-	return uses
+func (i *Intent) loadAt(line int) *Load {
+	return i.loads[slices.IndexFunc(i.loads, func(l *Load) bool { return l.line == line })]
 }
 
-func (u use) String() string { return u.target.Method + " " + u.target.URL }
+func (i *Intent) asserts(status string) bool {
+	return slices.ContainsFunc(i.loads, func(l *Load) bool { return slices.Contains(l.Statuses, status) })
+}
 
-// key is the same for uses that send the same request.
-func (u use) key() string { return fmt.Sprint(u, u.target.Header, string(u.target.Body)) }
+// Setting is a kind of step that shapes later ones. Its text says what is wrong if none follows.
+type Setting string
 
-// foresees reports whether the scenario may mean its request to be stopped with this status.
-func (u use) foresees(status int) bool {
-	draft := u.scenario.draft
-	intent, setup := draft.Intent, draft.Setup.Apps[system.Gateway]
-	turnedAway := status >= http.StatusMultipleChoices && status < http.StatusInternalServerError
-	switch {
-	case draft.OwnSteps, intent.OwnBodies, intent.ExpectsStop && !intent.Faults:
-		return true
-	case slices.Contains(intent.Statuses, strconv.Itoa(status)), slices.Contains(intent.Statuses, strconv.Itoa(status/100)+"xx"):
-		return turnedAway || !intent.Faults && status >= http.StatusInternalServerError
-	default:
-		return !turnedAway && len(setup.Overlays)+len(setup.Routes) > 0
+// The settings of requests, of their pace, and of random faults.
+const (
+	OfRequests Setting = "no request is sent after this step; move it above the traffic"
+	OfPace     Setting = "only requests that are sent one after another are spaced out, and none follows this step"
+	OfChance   Setting = "no fault follows this seed; move it above the fault"
+)
+
+type setting struct {
+	Setting
+	line int
+}
+
+// Sets notes a setting, which running load takes up at once.
+func (i *Intent) Sets(kind Setting, line int) {
+	if kind != OfRequests || i.Background == nil {
+		i.unused = append(i.unused, setting{kind, line})
 	}
+}
+
+// Uses notes a step that takes up the settings of a kind.
+func (i *Intent) Uses(kind Setting) {
+	i.unused = slices.DeleteFunc(i.unused, func(s setting) bool { return s.Setting == kind })
 }

@@ -138,6 +138,11 @@ func (o *observer) drainMocks(ctx context.Context, open []*flow) error {
 			}
 			for _, f := range open {
 				f.evidence.AddHits(name, i+1, calls)
+				for _, hit := range calls {
+					if hit.Traffic == f.ID || hit.Traffic == 0 {
+						f.heard = max(f.heard, hit.At)
+					}
+				}
 			}
 			o.write(record.Hits{Scenario: o.id, Service: name, Instance: i + 1, Items: hits})
 		}
@@ -160,6 +165,17 @@ func (o *observer) takeNews(app string, news source.News, open []*flow) {
 	for _, refusal := range news.Refusals {
 		refusal.Scenario, refusal.App, o.refused = o.id, o.stage.shownName(app), appendNew(o.refused, refusal.Address)
 		o.write(refusal)
+	}
+	for _, f := range open {
+		if f.app != app {
+			continue
+		}
+		f.evidence.Watched = o.stage.sources[app].Slate().SeesErrorPages
+		for _, request := range news.ErrorPages {
+			if request.Traffic == f.ID {
+				f.evidence.AddErrorPage(request.Seq)
+			}
+		}
 	}
 	o.takeEvents(app, news.Events, open)
 }
@@ -233,6 +249,7 @@ func (o *observer) keep(f *flow, requests []record.Request) {
 	}
 	for i := range requests {
 		f.summary.Add(&requests[i])
+		f.lastSent = max(f.lastSent, requests[i].Due+requests[i].Lag)
 		if seq := requests[i].Seq; o.unserved == "" {
 			o.unserved = subject.UnservedFallback(f.evidence.Route(seq), f.plan.Targets[seq%int64(len(f.plan.Targets))].Method, &requests[i])
 		}
@@ -240,6 +257,7 @@ func (o *observer) keep(f *flow, requests []record.Request) {
 			f.listener(&requests[i])
 		}
 	}
+	f.heard = max(f.heard, f.lastSent)
 	o.write(record.Requests{Scenario: o.id, Traffic: f.ID, Items: requests})
 }
 

@@ -1,13 +1,17 @@
 package runner
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/breakertest/breakertest/internal/version"
 	"github.com/breakertest/breakertest/reports"
+	"github.com/breakertest/breakertest/reports/record"
 )
 
 // claimOut takes the out folder for this run, or a folder inside it when another run has it.
@@ -26,10 +30,58 @@ func (r *run) claimOut() (release func(), err error) {
 	}
 	release = func() { _ = lock.Close() }
 	if err := reports.Clear(r.Out); err != nil {
+		_ = os.Remove(lock.Path())
 		release()
 		return nil, err
 	}
 	return release, nil
+}
+
+// draw names the record, since a folder stands for the runs below it too.
+func draw(ctx context.Context, out string) (reports.Summary, error) {
+	return reports.Draw(ctx, reports.Options{Runs: []string{filepath.Join(out, record.FileName)}, Out: out, OwnShard: true})
+}
+
+// previousRecord is where the last run's record goes when the next one cannot start.
+const previousRecord = "previous.record"
+
+// Refuse leaves word in the out folder that a run could not start, if the last run's verdict is there to be taken for its own.
+func Refuse(out, shard string, problem error) error {
+	if _, err := os.Stat(filepath.Join(out, record.FileName)); err != nil {
+		return nil
+	}
+	lock, err := lockFolder(out)
+	if lock == nil {
+		return err
+	}
+	defer lock.Close()
+	return supersede(out, shard, problem)
+}
+
+func supersede(out, shard string, problem error) error {
+	path := filepath.Join(out, record.FileName)
+	if _, err := os.Stat(path); err != nil {
+		return nil
+	}
+	for entry := range record.Read(path) {
+		if _, ran := entry.(record.Scenario); ran {
+			if err := os.Rename(path, filepath.Join(out, previousRecord)); err != nil {
+				return err
+			}
+			break
+		}
+	}
+	writer, err := record.Create(out)
+	if err != nil {
+		return err
+	}
+	_ = writer.Write(record.Run{Started: time.Now(), Version: version.String(), Shard: shard})
+	_ = writer.Write(record.RunEnd{Problem: problem.Error()})
+	if err := writer.Close(); err != nil {
+		return err
+	}
+	_, err = draw(context.Background(), out)
+	return err
 }
 
 // lockFolder returns nil when another run holds the folder.

@@ -31,7 +31,7 @@ func (r *run) play(ctx context.Context, stage *stage, scenario *Scenario) (reusa
 	defer abort(nil)
 	s := newSession(r, stage, scenario, abort)
 	last, line := judge.Did(""), scenario.Line
-	end := record.ScenarioEnd{Scenario: scenario.id}
+	end := record.ScenarioEnd{Scenario: scenario.id, Warnings: s.configWarnings()}
 
 	if err := s.begin(ctx); err != nil {
 		last = s.trouble(ctx, err)
@@ -52,10 +52,13 @@ func (r *run) play(ctx context.Context, stage *stage, scenario *Scenario) (reusa
 			last = judge.That(false, "", "").Because("The " + r.File.Key() + " behaves as this scenario says, which is a trap, and traps are set to fail.")
 			end.Problem = last.Cause
 		default:
-			if end.Warnings, err = s.warnings(); err != nil {
+			warnings, err := s.warnings()
+			if end.Warnings = append(end.Warnings, warnings...); err != nil {
 				last = s.trouble(ctx, err)
-				end.Problem = last.Cause
+			} else if r.Strict && len(end.Warnings) > 0 {
+				last = judge.Finding{}.Undecided("The run is strict, and this pass has a warning: " + strings.Join(end.Warnings, "\n"))
 			}
+			end.Problem = last.Cause
 		}
 	}
 
@@ -97,7 +100,12 @@ func (s *Session) perform(ctx context.Context) (last judge.Finding, done int) {
 		done++
 		s.run.write(record.StepStart{Scenario: s.scenario.id, Step: s.step, At: s.Now()})
 		last = s.attempt(ctx, s.scenario.actions[s.step])
-		s.proof.asserted = s.proof.asserted || last.Expected != ""
+		if s.scenario.sentences[s.step].Asserts {
+			s.proof.asserted, s.lastClaim = true, s.step
+		}
+		if last.Warning != "" {
+			s.proof.warnings = append(s.proof.warnings, warning{s.lineOf(s.step), last.Warning})
+		}
 		s.recordReadings()
 		s.run.write(record.StepEnd{
 			Scenario: s.scenario.id, Step: s.step, At: s.Now(),

@@ -38,7 +38,7 @@ func (s *stage) preflight(ctx context.Context, uses []use) (endpoints []load.Tar
 		case passed != nil && passed.app == system.Gateway && t.way.Opaque && !s.subjects[passed.app].IsRoute(t.way.ID):
 			endpoints = append(endpoints, s.address(passed.app, passed.target))
 		case blocked != nil && first == "":
-			first = fmt.Sprintf("%s:%d: %s", blocked.scenario.File, blocked.line, s.obstacle(*blocked, &t))
+			first = fmt.Sprintf("%s:%d: %s", blocked.senders[0].scenario.File, blocked.senders[0].line, s.obstacle(*blocked, &t))
 		case blocked != nil:
 			others = append(others, fmt.Sprintf("%s (%d)", blocked, t.Status))
 		}
@@ -55,8 +55,8 @@ func (s *stage) preflight(ctx context.Context, uses []use) (endpoints []load.Tar
 	return endpoints, nil
 }
 
-// byEntry groups the uses that may be tried by their entry point, and each group by request.
-func (s *stage) byEntry(uses []use) (entries [][][]use) {
+// byEntry groups the uses that may be tried by their entry point, with each request once.
+func (s *stage) byEntry(uses []use) (entries [][]use) {
 	index := map[[2]string]int{}
 	for _, u := range uses {
 		way := s.way(u.app, u.target)
@@ -68,10 +68,10 @@ func (s *stage) byEntry(uses []use) (entries [][][]use) {
 			i, entries = len(entries), append(entries, nil)
 			index[[2]string{u.app, way.ID}] = i
 		}
-		if j := slices.IndexFunc(entries[i], func(same []use) bool { return same[0].key() == u.key() }); j >= 0 {
-			entries[i][j] = append(entries[i][j], u)
+		if j := slices.IndexFunc(entries[i], u.sameRequest); j >= 0 {
+			entries[i][j].senders = append(entries[i][j].senders, u.senders...)
 		} else if len(entries[i]) < mostTries {
-			entries[i] = append(entries[i], []use{u})
+			entries[i] = append(entries[i], u)
 		}
 	}
 	return entries
@@ -90,21 +90,21 @@ func (s *stage) mayTry(u use, way *attribution.Route) bool {
 }
 
 // tryEntry returns a use that got through, or else one whose scenario does not foresee what stopped it.
-func (s *stage) tryEntry(ctx context.Context, requests [][]use) (passed, blocked *use, outcome trial, err error) {
-	for _, same := range requests {
-		t, err := s.getThrough(ctx, same[0])
+func (s *stage) tryEntry(ctx context.Context, requests []use) (passed, blocked *use, outcome trial, err error) {
+	for _, u := range requests {
+		t, err := s.getThrough(ctx, u)
 		switch {
 		case err != nil:
 			return nil, nil, t, err
-		case s.gotThrough(same[0], &t):
-			passed, blocked, outcome = &same[0], nil, t
+		case s.gotThrough(u, &t):
+			passed, blocked, outcome = &u, nil, t
 			// Other requests to the same code may touch other upstreams.
 			if !t.way.Opaque {
 				return passed, nil, t, nil
 			}
-		case passed == nil && blocked == nil && same[0].app == system.Gateway:
-			if i := slices.IndexFunc(same, func(u use) bool { return !u.foresees(t.Status) }); i >= 0 {
-				blocked, outcome = &same[i], t
+		case passed == nil && blocked == nil && u.app == system.Gateway:
+			if i := slices.IndexFunc(u.senders, func(by sender) bool { return !by.foresees(t.Status) }); i >= 0 {
+				blocked, outcome = &use{u.app, u.target, u.senders[i:]}, t
 			}
 		}
 	}
@@ -123,6 +123,9 @@ func (s *stage) getThrough(ctx context.Context, u use) (trial, error) {
 	}
 	if err == nil && t.way.Opaque && t.way.Known {
 		s.subjects[u.app].Learn(t.way.ID, t.breakers(), t.upstreams())
+		for _, hit := range t.hits {
+			s.calledPaths[hit.mock] = appendNew(s.calledPaths[hit.mock], hit.Path)
+		}
 	}
 	return t, err
 }

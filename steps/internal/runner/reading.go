@@ -123,6 +123,7 @@ func (s *Session) followed(ctx context.Context, app, name string) (Breaker, erro
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.credit(func(f *flow) bool { return f.app != app || slices.Contains(f.Breakers, name) || f.mayPassAny() })
 	known := breakers.Known()
 	if breaker := known[name]; breaker != nil {
 		return *breaker, nil

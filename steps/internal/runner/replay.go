@@ -36,17 +36,19 @@ func (s *Session) Replay(ctx context.Context, app, name string) (judge.Finding, 
 	if subject := s.stage.subjects[app]; subject.Probed() {
 		history.Events, history.Reactive = s.run.record.BreakerEvents(s.scenario.id), !subject.Described.Servlet
 	}
-	return judge.Finding(model.Replay(history)), nil
+	result := model.Replay(history)
+	return judge.Finding{Verdict: result.Verdict, Expected: result.Expected, Observed: result.Observed, Cause: result.Cause}, nil
 }
 
 func (s *Session) addTraffic(history *model.History) {
 	history.InCode = history.App != system.Gateway || s.run.File.IsService
 	for _, f := range s.flows {
-		history.HungUp = history.HungUp || f.plan.HangUpAfter > 0
+		history.HungUp = history.HungUp || f.hangsUp
 		if f.app != system.Gateway {
 			continue
 		}
 		traffic := model.Traffic{Traffic: f.Traffic}
+		history.InCode = history.InCode || f.rerouted
 		for _, way := range f.evidence.Routes {
 			traffic.Routes, history.InCode = append(traffic.Routes, way.ID), history.InCode || way.Opaque
 		}

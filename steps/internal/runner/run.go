@@ -59,12 +59,12 @@ func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func
 	problem := r.execute(ctx, scenarios)
 	r.progress.Close()
 	if r.record == nil {
-		return reports.Summary{}, problem
+		return reports.Summary{}, errors.Join(problem, supersede(r.Out, r.Shard.String(), problem))
 	}
 	if err := r.record.Close(); err != nil {
 		return reports.Summary{}, fmt.Errorf("the record in %s is incomplete: %w", r.Out, err)
 	}
-	summary, err := reports.Draw(context.WithoutCancel(ctx), reports.Options{Runs: []string{r.Out}, Out: r.Out, OwnShard: true})
+	summary, err := draw(context.WithoutCancel(ctx), r.Out)
 	return summary, errors.Join(problem, err)
 }
 
@@ -120,7 +120,7 @@ func (r *run) begin(scenarios []*Scenario) error {
 		return err
 	}
 	r.record = writer
-	for _, secret := range r.File.Secrets {
+	for _, secret := range secretsOf(r.File) {
 		writer.Mask(secret)
 	}
 	for _, scenario := range scenarios {
@@ -131,6 +131,7 @@ func (r *run) begin(scenarios []*Scenario) error {
 	writer.Tee(r.progress.Observe)
 	r.write(record.Run{
 		Started: r.epoch, Version: version.String(), Runtime: r.stager.launcher.Runtime(), Seed: r.Seed, Shard: r.Shard.String(),
+		Suite: scenarios[0].suite.digest, SuiteSize: scenarios[0].suite.size,
 		Machine: fmt.Sprintf("%s/%s, %s", runtime.GOOS, runtime.GOARCH, judge.Plural(runtime.NumCPU(), "core")),
 	})
 	for i, s := range scenarios {

@@ -15,7 +15,7 @@ import (
 
 // Session is one scenario's use of a system. Steps act through it, and it records what follows.
 type Session struct {
-	// These shape the traffic steps that follow.
+	// These shape the traffic steps that follow, and after Amend the load that is running.
 	Header      http.Header
 	Body        []byte
 	Pause       time.Duration
@@ -37,6 +37,8 @@ type Session struct {
 	sentUntil    time.Duration
 	limits       []record.Limit
 	proof        proof
+	// lastClaim is the latest step that asserted anything.
+	lastClaim int
 
 	// readings are what the step under way has judged.
 	readings []record.Reading
@@ -120,14 +122,17 @@ func (s *Session) Now() time.Duration { return s.run.now() }
 // System is what the scenario runs on.
 func (s *Session) System() *system.System { return s.stage.System }
 
-// Record is where everything observed goes, and where assertions read it.
-func (s *Session) Record() *record.Writer { return s.run.record }
+// Mask hides the run's secrets in what a step shows.
+func (s *Session) Mask() judge.Mask { return s.run.record }
 
 // Log is what an app has written since the scenario began.
 func (s *Session) Log(app string) string {
 	log := s.stage.Apps[app].Log()
 	return log[min(s.logStart[app], len(log)):]
 }
+
+// Secret has a value masked from now on.
+func (s *Session) Secret(value string) { s.run.record.Mask(value) }
 
 // MetricsAtStart needs the app to be named in Draft.Metered.
 func (s *Session) MetricsAtStart(app string) model.Vector { return s.metricsStart[app] }

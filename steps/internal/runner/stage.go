@@ -31,6 +31,10 @@ type stage struct {
 	carried http.Header
 	// fenced are the addresses that the fence refused outside any scenario.
 	fenced []string
+	// calledPaths are those that the apps' own code has asked each mock for, in the preflight.
+	calledPaths map[string][]string
+	// keys are the properties that each app's jar declares, once they have been needed.
+	keys map[string][]string
 	// used is set once requests may have changed the system.
 	used bool
 }

@@ -63,6 +63,7 @@ func (g *stager) start(ctx context.Context, draft *Draft, fresh bool, uses []use
 	s := &stage{
 		System: started, stager: g, key: draft.Setup.Key(), carried: g.file.Headers, used: !started.Owned,
 		subjects: map[string]*subject.Subject{}, sources: map[string]source.Breakers{}, blind: map[string]error{}, unread: map[string]bool{},
+		calledPaths: map[string][]string{}, keys: map[string][]string{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Apps)) {
 		s.subjects[name] = subject.New(g.file, started, name, draft.configs[name])

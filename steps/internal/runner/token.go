@@ -61,7 +61,7 @@ func (s *stage) guardedTargets(ctx context.Context, uses []use) (guarded []load.
 		}
 	}
 	for _, u := range uses {
-		if u.app == system.Gateway && s.mayTry(u, s.way(u.app, u.target)) {
+		if len(targets) < mostKnocks && u.app == system.Gateway && s.mayTry(u, s.way(u.app, u.target)) {
 			targets = append(targets, u.target)
 		}
 	}

@@ -2,14 +2,14 @@ package runner
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
-	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
 )
@@ -20,7 +20,7 @@ const patience = 30 * time.Second
 
 // Send sends a plan's requests to an app and waits for them all. Target URLs are paths.
 func (s *Session) Send(ctx context.Context, app string, plan load.Plan) (judge.Finding, error) {
-	if plan.Clients > 0 && plan.Clients < int(plan.Count) || plan.Clients == 1 {
+	if takesPause(plan) {
 		plan.Pause = s.Pause
 		if err := poll.Sleep(ctx, s.Pause); err != nil {
 			return judge.Finding{}, err
@@ -31,6 +31,10 @@ func (s *Session) Send(ctx context.Context, app string, plan load.Plan) (judge.F
 		return judge.Finding{}, err
 	}
 	return s.await(ctx, f)
+}
+
+func takesPause(plan load.Plan) bool {
+	return plan.Clients > 0 && plan.Clients < int(plan.Count) || plan.Clients == 1
 }
 
 // StartBackground starts load that runs until StopBackground or the scenario's end.
@@ -53,12 +57,40 @@ func (s *Session) StopBackground(ctx context.Context) (judge.Finding, error) {
 	return s.await(ctx, f)
 }
 
+// Amend has running load take up what requests now carry, and when clients hang up.
+func (s *Session) Amend() error {
+	f := s.background
+	if f == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next := s.newFlow(f.ID, f.app, load.Plan{Targets: f.bare})
+	from, err := f.attack.Amend(next.plan)
+	if err != nil {
+		return err
+	}
+	for i, way := range next.evidence.Routes {
+		f.rerouted = f.rerouted || way.ID != f.evidence.Routes[i].ID
+	}
+	f.evidence.Reroute(from, next.evidence.Routes)
+	f.plan.Timeout, f.hangsUp, f.change = max(f.plan.Timeout, next.plan.Timeout), f.hangsUp || s.HangUpAfter > 0, change{s.Now(), s.lineOf(s.step)}
+	return nil
+}
+
 func (s *Session) start(ctx context.Context, app string, plan load.Plan) (*flow, error) {
-	plan.Targets = slices.Clone(plan.Targets)
+	f := s.newFlow(int(s.run.traffic.Add(1)), app, plan)
+	return f, s.launch(ctx, f)
+}
+
+// newFlow gives a plan what the scenario's requests carry, and enough time.
+func (s *Session) newFlow(id int, app string, plan load.Plan) *flow {
+	bare := plan.Targets
+	plan.Targets = slices.Clone(bare)
 	for i := range plan.Targets {
 		plan.Targets[i] = completed(plan.Targets[i], s.Header, s.Body)
 	}
-	f := s.stage.newFlow(int(s.run.traffic.Add(1)), app, plan)
+	f := s.stage.newFlow(id, app, plan)
 	longest := s.longestDelay
 	for _, way := range f.evidence.Routes {
 		s.Mark("time limit", way.TimeLimit, false)
@@ -68,8 +100,8 @@ func (s *Session) start(ctx context.Context, app string, plan load.Plan) (*flow,
 			longest = max(longest, patience)
 		}
 	}
-	f.Step, f.plan.Timeout, f.plan.HangUpAfter = s.step, longest+patience, s.HangUpAfter
-	return f, s.launch(ctx, f)
+	f.Step, f.bare, f.plan.Timeout, f.plan.HangUpAfter = s.step, bare, longest+patience, s.HangUpAfter
+	return f
 }
 
 // completed gives a target what a scenario's requests carry, where it has none of its own.
@@ -103,14 +135,20 @@ func (s *Session) await(ctx context.Context, f *flow) (judge.Finding, error) {
 
 // routed fails traffic that no route took, of which most claims would be true for no reason.
 func (s *Session) routed(f *flow, finding judge.Finding) judge.Finding {
-	meant := slices.ContainsFunc(s.scenario.Steps, func(step record.Step) bool { return strings.Contains(step.Text, "404") })
-	if f.evidence.Unrouted == 0 || !s.stage.Owned || meant {
+	r := f.evidence.Unrouted
+	if r == nil || slices.Contains(s.scenario.draft.Intent.loadAt(s.lineOf(f.Step)).Statuses, strconv.Itoa(r.Status)) {
+		return finding
+	}
+	meant := fmt.Sprintf("If that is the point, add the step: Then every response has status %d.", r.Status)
+	if !s.stage.Owned {
+		// The answer may be that of an upstream which is not ours.
+		s.proof.warnings = append(s.proof.warnings, warning{s.lineOf(f.Step), fmt.Sprintf("%s got a %d, so perhaps no route took it. %s", f.targetOf(r.Seq), r.Status, meant)})
 		return finding
 	}
 	entry := "a route"
 	if f.app != system.Gateway || s.run.File.IsService {
 		entry = "an endpoint"
 	}
-	return judge.That(false, entry+" that takes "+f.Targets[f.evidence.Unrouted-1], s.stage.Apps[f.app].Title+" itself answered 404").
-		Because("Check the method and the path. If that is the point, add the step: Then every response has status 404.")
+	return judge.That(false, entry+" that takes "+f.targetOf(r.Seq), fmt.Sprintf("%s itself answered %d", s.stage.Apps[f.app].Title, r.Status)).
+		Because("Check the method and the path. " + meant)
 }

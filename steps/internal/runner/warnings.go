@@ -1,60 +1,137 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/judge"
 )
 
 // proof notes what a scenario set out to show, to tell a pass that shows nothing.
 type proof struct {
 	asserted bool
-	// faults are those that a request must reach a mock to meet.
-	faults []plannedFault
-	// asked are the subjects of the steps about what a mock received.
-	asked []Subject
+	faults   []*plannedFault
+	// spared are the claims that a mock received nothing, or at most so much.
+	spared []claim
+	// sensed are the moments of the claims that need no request to show an outage, such as those on health.
+	sensed []time.Duration
+	// warnings are the steps' own.
+	warnings []warning
 }
 
-type plannedFault struct {
+type claim struct {
 	Subject
-	line int
+	step  int
+	count int64
 }
 
-// warnings say why a pass may prove less than it seems. Each case can be meant, so none changes the verdict.
-func (s *Session) warnings() ([]string, error) {
-	var warnings []string
-	warn := func(line int, text string) {
-		warnings = append(warnings, fmt.Sprintf("%s:%d: %s", s.scenario.File, line, text))
-	}
-	// A step of the user's own may assert, or send requests that go unrecorded.
-	own := s.scenario.draft.OwnSteps
-	if !s.proof.asserted && !own {
-		warn(s.scenario.Line, "this scenario asserts nothing; add a Then step")
-	}
-	if own && len(s.flows) == 0 {
-		return warnings, nil
-	}
+type warning struct {
+	line int
+	text string
+}
 
+// JudgesApp notes a claim on an app as a whole, to which all the traffic and every outage so far may have added.
+func (s *Session) JudgesApp() {
+	s.proof.sensed = append(s.proof.sensed, s.Now())
+	s.credit(func(*flow) bool { return true })
+}
+
+// JudgesWhatLedHere notes a claim that requests were turned away, which is one on the traffic that caused it too.
+func (s *Session) JudgesWhatLedHere() {
+	latest := s.flows[len(s.flows)-1]
+	s.credit(func(f *flow) bool {
+		return f.mayPassAny() || slices.Equal(f.Targets, latest.Targets) || slices.ContainsFunc(f.Breakers, func(name string) bool { return slices.Contains(latest.Breakers, name) })
+	})
+}
+
+func (s *Session) credit(judges func(*flow) bool) {
+	for _, f := range s.flows {
+		f.judged = f.judged || judges(f)
+	}
+}
+
+// warnings say why a pass may prove less than it seems. Each case can be meant, so only a strict run heeds them.
+func (s *Session) warnings() ([]string, error) {
 	var err error
-	unmet := slices.DeleteFunc(slices.Clone(s.proof.faults), func(fault plannedFault) bool {
-		for range s.hits(&err, fault.Subject) {
+	found := slices.Concat(s.proof.warnings, s.unmetFaults(&err), s.hopelessPaths(&err))
+	// A step of the user's own may assert, or send requests that go unrecorded.
+	switch {
+	case s.scenario.draft.OwnSteps:
+	case !s.proof.asserted:
+		found = append(found, warning{s.scenario.Line, "this scenario asserts nothing; add a Then step"})
+	default:
+		found = slices.Concat(found, s.unjudgedTraffic(), s.unusedSettings())
+	}
+	slices.SortStableFunc(found, func(a, b warning) int { return cmp.Compare(a.line, b.line) })
+	var texts []string
+	for _, w := range found {
+		texts = append(texts, fmt.Sprintf("%s:%d: %s", s.scenario.File, w.line, w.text))
+	}
+	return texts, err
+}
+
+func (s *Session) unjudgedTraffic() (found []warning) {
+	for _, f := range s.flows {
+		switch line := s.lineOf(f.Step); {
+		case f.judged:
+		case f.Step > s.lastClaim:
+			found = append(found, warning{line, "no step judges this traffic; add a Then step after it"})
+		case !s.scenario.SetsScene[f.Step]:
+			found = append(found, warning{line, "no step judges this traffic, as steps on responses speak only of the latest; " +
+				"add a Then step after it, or if it only sets the scene, write it with Given"})
+		}
+	}
+	return found
+}
+
+// unusedSettings leaves out a Background's, which may serve only some of its scenarios.
+func (s *Session) unusedSettings() (found []warning) {
+	for _, unused := range s.scenario.draft.Intent.unused {
+		if unused.line >= s.lineOf(s.scenario.Inherited) {
+			found = append(found, warning{unused.line, string(unused.Setting)})
+		}
+	}
+	return found
+}
+
+// hopelessPaths finds the claims that a path was spared, where no request of the scenario could have had it.
+func (s *Session) hopelessPaths(err *error) (found []warning) {
+	for _, c := range s.proof.spared {
+		faulted := slices.ContainsFunc(s.proof.faults, func(fault *plannedFault) bool { return fault.Mock == c.Mock && fault.Path == c.Path })
+		if c.Path != "" && c.count == 0 && !faulted && !s.mayReach(err, c.Subject) {
+			found = append(found, warning{s.lineOf(c.step), fmt.Sprintf("no request of this scenario could match %q, and %q received %s; "+
+				"write the path as the mock sees it, or leave it out", c.Path, c.Mock, judge.Paths(s.hits(err, Subject{Mock: c.Mock})))})
+		}
+	}
+	return found
+}
+
+// mayReach goes by the paths that the mock has seen. A target that never got there may lose any leading segments on the way.
+func (s *Session) mayReach(err *error, subject Subject) bool {
+	paths := mock.Script{Path: subject.Path}
+	arrived := map[string]bool{}
+	for hit := range s.hits(err, Subject{Mock: subject.Mock}) {
+		if paths.Covers(hit.Path) {
 			return true
 		}
-		return false
-	})
-	for _, fault := range unmet {
-		expected := slices.ContainsFunc(s.proof.asked, func(asked Subject) bool { return asked.Mock == fault.Mock && asked.Path == fault.Path })
-		// A Background or an outline may hold more faults than each of its scenarios needs.
-		spare := fault.line < s.scenario.Line && len(unmet) < len(s.proof.faults)
-		switch whole := (Subject{Mock: fault.Mock, Instance: fault.Instance}); {
-		case expected || spare:
-		case len(s.flows) == 0:
-			warn(fault.line, "no request met this fault, as the scenario sends none; add a step that sends requests")
-		default:
-			warn(fault.line, fmt.Sprintf("no request met this fault, as %s received %s; if that is meant, add the step: Then %s received 0 requests",
-				whole, judge.Paths(s.hits(&err, whole)), fault.Subject))
+		if i := slices.IndexFunc(s.flows, func(f *flow) bool { return f.ID == hit.Traffic }); i >= 0 {
+			arrived[s.flows[i].targetOf(hit.Seq)] = true
 		}
 	}
-	return warnings, err
+	for _, f := range s.flows {
+		for _, target := range f.Targets {
+			for rest, more := target, !arrived[target]; more; {
+				if _, rest, more = strings.Cut(rest, "/"); more && paths.Covers("/"+rest) {
+					return true
+				}
+			}
+		}
+	}
+	return slices.ContainsFunc(s.stage.calledPaths[subject.Mock], paths.Covers)
 }
+
+func (s *Session) lineOf(step int) int { return s.scenario.Steps[step].Line }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/probe"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/targets/actuator"
 )
@@ -55,6 +56,9 @@ func FromActuator(app string, client *actuator.Client, epoch time.Time, owned bo
 }
 
 func (*watch) Name() string { return "actuator" }
+
+// Slate is empty, as an actuator shows only breakers.
+func (*watch) Slate() probe.Slate { return probe.Slate{} }
 
 func (w *watch) Known() map[string]*Breaker {
 	known := make(map[string]*Breaker, len(w.breakers))

@@ -19,6 +19,7 @@ type Probed struct {
 	client probe.Client
 	epoch  time.Time
 	clock  probe.Clock
+	slate  probe.Slate
 
 	breakers   map[string]*Breaker
 	lastErrors map[string]string
@@ -46,6 +47,9 @@ func (*Probed) Name() string { return "probe" }
 // Known are the breakers as of the last Poll.
 func (p *Probed) Known() map[string]*Breaker { return p.breakers }
 
+// Slate is as of the last Reset, but for evidence that has been lost since.
+func (p *Probed) Slate() probe.Slate { return p.slate }
+
 // ForceOpen makes every breaker reject its calls until Reset.
 func (p *Probed) ForceOpen(ctx context.Context) error { return p.client.ForceOpen(ctx) }
 
@@ -72,7 +76,7 @@ func (p *Probed) Reset(ctx context.Context) error {
 	if drift := clock.Zero.Sub(p.clock.Zero).Abs(); clock.Uncertainty < p.clock.Uncertainty || drift > clock.Uncertainty+p.clock.Uncertainty {
 		p.clock = clock
 	}
-	if err := p.client.Reset(ctx); err != nil {
+	if p.slate, err = p.client.Reset(ctx); err != nil {
 		return err
 	}
 	p.polled = time.Since(p.epoch)
@@ -98,6 +102,10 @@ func (p *Probed) Poll(ctx context.Context, _ Interest) (News, error) {
 		return News{}, err
 	}
 	now, news := time.Since(p.epoch), News{Lost: drained.Lost > 0}
+	p.slate.SeesErrorPages = p.slate.SeesErrorPages && !news.Lost
+	for _, label := range drained.ErrorPages {
+		news.ErrorPages = append(news.ErrorPages, requestOf(label))
+	}
 	told := map[string]int{}
 	for name, b := range p.breakers {
 		told[name] = len(b.Transitions)
@@ -155,9 +163,16 @@ func (p *Probed) take(event probe.Event, now time.Duration) record.BreakerEvent 
 	if len(event.Causes) > 0 {
 		kept.Error += " (caused by " + strings.Join(event.Causes, ", ") + ")"
 	}
-	if seq, err := strconv.ParseInt(event.Seq, 10, 64); err == nil {
-		kept.Traffic, _ = strconv.Atoi(event.Attack)
-		kept.Seq = seq
-	}
+	request := requestOf(probe.Label{Attack: event.Attack, Seq: event.Seq})
+	kept.Traffic, kept.Seq = request.Traffic, request.Seq
 	return kept
+}
+
+func requestOf(label probe.Label) Request {
+	seq, err := strconv.ParseInt(label.Seq, 10, 64)
+	if err != nil {
+		return Request{}
+	}
+	traffic, _ := strconv.Atoi(label.Attack)
+	return Request{traffic, seq}
 }

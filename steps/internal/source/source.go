@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/probe"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/targets/actuator"
 )
@@ -23,6 +24,8 @@ type Breakers interface {
 	Name() string
 	// Reset closes and empties every breaker, and forgets its history.
 	Reset(ctx context.Context) error
+	// Slate says what else that did, and what can be seen since.
+	Slate() probe.Slate
 	ForceOpen(ctx context.Context) error
 	// Poll gives what is new. It is complete up to the moment of the call, but for what Events gives.
 	Poll(ctx context.Context, interest Interest) (News, error)
@@ -50,8 +53,16 @@ type News struct {
 	Transitions []record.Transition
 	Events      []record.BreakerEvent
 	Refusals    []record.Refusal
+	// ErrorPages are the requests that the app's error handling answered.
+	ErrorPages []Request
 	// Lost is set when some events were.
 	Lost bool
+}
+
+// Request names one of the harness's. Traffic is 0 for any other.
+type Request struct {
+	Traffic int
+	Seq     int64
 }
 
 // Breaker is a breaker's latest reading and its history.

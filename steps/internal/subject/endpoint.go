@@ -23,7 +23,7 @@ func (e endpoint) takesAll() bool { return e.Pattern == "/**" || strings.HasPref
 // endpoints are in the order in which Spring prefers them. As routes, they need no matcher of their own.
 type endpoints struct {
 	list     []endpoint
-	asRoutes *springconfig.Config
+	asRoutes *routematch.Matcher
 }
 
 func newEndpoints(described []probe.Endpoint) endpoints {
@@ -49,7 +49,8 @@ func newEndpoints(described []probe.Endpoint) endpoints {
 		}
 		routes = append(routes, route)
 	}
-	all.asRoutes = all.asRoutes.InForce(probe.App{Routes: routes})
+	var noFiles *springconfig.Config
+	all.asRoutes = routematch.NewMatcher(noFiles.InForce(probe.App{Routes: routes}))
 	return all
 }
 
@@ -69,7 +70,7 @@ func (all endpoints) match(request routematch.Request) (endpoint, bool) {
 	if len(all.list) == 0 {
 		return endpoint{}, false
 	}
-	name, _ := routematch.Match(all.asRoutes, request)
+	name, _ := all.asRoutes.Match(request)
 	if i := slices.IndexFunc(all.list, func(e endpoint) bool { return e.name == name }); i >= 0 {
 		return all.list[i], true
 	}

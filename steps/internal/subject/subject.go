@@ -10,6 +10,7 @@ import (
 	"github.com/breakertest/breakertest/internal/attribution"
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/probe"
+	"github.com/breakertest/breakertest/internal/routematch"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
@@ -26,7 +27,10 @@ type Subject struct {
 	system *system.System
 	files  *springconfig.Config
 
+	matcher   *routematch.Matcher
 	endpoints endpoints
+	// anyRoute is the way of every request that matches no route for sure.
+	anyRoute *attribution.Route
 	// touched is what healthy requests showed of the entry points whose way is written in code.
 	touched map[string]touch
 }
@@ -40,16 +44,19 @@ func New(file *harness.File, running *system.System, name string, files *springc
 	case app.Probe != nil:
 		s.kind = kindOf(app.Described.Kind)
 		s.take(app.Described)
+		return s
 	case name == system.Gateway && !file.IsService:
 		s.kind, s.Config = kindOf(probe.WebFluxGateway), files.InForce(probe.App{Routes: describedRoutes(running.Routes, files)})
 	default:
 		s.kind, s.Config = kindOf(probe.Service), files.InForce(probe.App{})
 	}
+	s.matcher = routematch.NewMatcher(s.Config)
 	return s
 }
 
 func (s *Subject) take(described probe.App) {
 	s.Described, s.Config, s.endpoints = described, s.files.InForce(described), newEndpoints(described.Endpoints)
+	s.matcher, s.anyRoute = routematch.NewMatcher(s.Config), nil
 }
 
 // Probed reports whether the app has the probe.

@@ -15,13 +15,13 @@ func (s *Subject) Way(request routematch.Request) *attribution.Route {
 	if !s.Probed() && (s.name != system.Gateway || s.file.IsService) {
 		return &attribution.Route{Known: true, Direct: true, Upstream: s.name}
 	}
-	id, known := routematch.Match(s.Config, request)
+	id, known := s.matcher.Match(request)
 	endpoint, found := s.endpoints.match(request)
 	// A catch-all is most often a router function for static files, which passes on what it lacks.
 	yields := s.kind.routesFirst || endpoint.takesAll()
 	switch route, routed := s.Config.Route(id); {
 	case found && (!yields || known && !routed):
-		return s.opaque(&attribution.Route{Known: true, ID: endpoint.name})
+		return s.opaque(&attribution.Route{Known: true, ID: endpoint.name, CatchAll: endpoint.takesAll()})
 	case !known || !routed:
 		return s.unmatched()
 	case s.kind.hiddenFilters:
@@ -48,12 +48,14 @@ func (s *Subject) unmatched() *attribution.Route {
 	if s.Probed() && !s.kind.dropsCalls {
 		return s.opaque(&attribution.Route{})
 	}
-	way := &attribution.Route{Mocked: s.system.Owned && len(s.system.Apps) == 1}
-	for _, route := range s.Config.Routes {
-		way.Breakers = union(way.Breakers, s.proxied(route).Breakers)
+	if s.anyRoute == nil {
+		s.anyRoute = &attribution.Route{Mocked: s.system.Owned && len(s.system.Apps) == 1}
+		for _, route := range s.Config.Routes {
+			s.anyRoute.Breakers = union(s.anyRoute.Breakers, s.proxied(route).Breakers)
+		}
+		slices.Sort(s.anyRoute.Breakers)
 	}
-	slices.Sort(way.Breakers)
-	return way
+	return s.anyRoute
 }
 
 func (s *Subject) proxied(route springconfig.Route) *attribution.Route {
@@ -62,6 +64,11 @@ func (s *Subject) proxied(route springconfig.Route) *attribution.Route {
 	if route.ResponseTimeout.Known {
 		way.ResponseTimeout = route.ResponseTimeout.Value
 	}
+	way.Passes = func(status int) bool {
+		return !slices.ContainsFunc(route.Breakers, func(guard springconfig.Guard) bool {
+			return !guard.StatusCodes.Known || slices.Contains(guard.StatusCodes.Value, status)
+		})
+	}
 	for _, guard := range route.Breakers {
 		way.Breakers, way.Fallback = append(way.Breakers, guard.Name), way.Fallback || guard.Fallback != ""
 		way.RetriesBreaker = route.Retry != nil && route.Retry.Position < guard.Position
@@ -69,6 +76,9 @@ func (s *Subject) proxied(route springconfig.Route) *attribution.Route {
 	}
 	for _, listed := range s.system.Routes {
 		if listed.ID == route.ID {
+			if len(listed.Breakers) != len(route.Breakers) {
+				way.Passes = nil
+			}
 			way.Breakers, way.Fallback = listed.Breakers, listed.Fallback
 		}
 	}

@@ -33,10 +33,9 @@ final class Api {
                 return subject().spring.property(argument);
             case "POST /drain":
                 // A refusal may be the reason why an app does not start.
-                return Startup.subject() == null ? new Subject.News(null, 0, null, 0, refusals()) : subject().drain();
+                return Startup.subject() == null ? new Subject.News(null, null, 0, null, 0, refusals()) : subject().drain();
             case "POST /reset":
-                subject().reset();
-                return Map.of();
+                return subject().reset();
             case "POST /force-open":
                 subject().forceOpen();
                 return Map.of();

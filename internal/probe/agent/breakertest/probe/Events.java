@@ -5,8 +5,9 @@ import static breakertest.probe.Reflect.call;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 
-/** Keeps the breakers' events until they are drained. */
+/** Keeps the breakers' events, and the requests that got an error page, until they are drained. */
 final class Events {
     record Event(String breaker, String type, long at, Duration took, String error, List<String> causes,
             Object from, Object to, String attack, String seq) {
@@ -15,7 +16,7 @@ final class Events {
         }
     }
 
-    record Batch(List<Event> events, long lost) {}
+    record Batch(List<Event> events, List<Requests.Label> errorPages, long lost) {}
 
     private static final int CAPACITY = 100_000;
     /** A client's exception may quote a whole response, so texts have a budget of their own. */
@@ -24,6 +25,7 @@ final class Events {
 
     private final Requests requests;
     private List<Event> kept = new ArrayList<>();
+    private List<Requests.Label> errorPages = new ArrayList<>();
     private long keptChars;
     private long lost;
 
@@ -61,8 +63,23 @@ final class Events {
         }
     }
 
+    /** Runs on the app's thread too. A request that is not the harness's is left out. */
+    synchronized void addErrorPage(Supplier<Requests.Label> request) {
+        try {
+            Requests.Label label = request.get();
+            if (errorPages.size() >= CAPACITY) {
+                lost++;
+            } else if (label.seq() != null) {
+                errorPages.add(label);
+            }
+        } catch (RuntimeException e) {
+            lost++;
+        }
+    }
+
     synchronized Batch take() {
-        Batch batch = new Batch(kept, lost);
+        Batch batch = new Batch(kept, errorPages, lost);
+        errorPages = new ArrayList<>();
         kept = new ArrayList<>();
         keptChars = lost = 0;
         return batch;

@@ -16,6 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
 
 /** Reaches the app's classes by name, since the probe is built against none of them. */
 final class Reflect {
@@ -135,6 +136,14 @@ final class Reflect {
         return (T) fields(target.getClass()).stream().filter(f -> f.getName().equals(name)).findFirst().map(f -> read(f, target)).orElse(null);
     }
 
+    static void write(Object target, String name, Object value) {
+        try {
+            fields(target.getClass()).stream().filter(f -> f.getName().equals(name)).findFirst().orElseThrow().set(target, value);
+        } catch (IllegalAccessException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
     static Object read(Field field, Object target) {
         try {
             return field.get(target);
@@ -159,12 +168,19 @@ final class Reflect {
 
     /** Implements an interface whose methods return nothing. The listener gets each one's name and arguments. */
     static Object listener(Class<?> type, BiConsumer<String, Object[]> listener) {
+        return implement(type, (method, args) -> {
+            listener.accept(method, args);
+            return null;
+        });
+    }
+
+    /** Implements an interface by a function of each method's name and arguments. */
+    static Object implement(Class<?> type, BiFunction<String, Object[], Object> body) {
         return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, (proxy, method, args) -> {
             if (method.getDeclaringClass() != Object.class) {
-                listener.accept(method.getName(), args);
-                return null;
+                return body.apply(method.getName(), args);
             }
-            return method.getName().equals("equals") ? proxy == args[0] : method.invoke(listener);
+            return method.getName().equals("equals") ? proxy == args[0] : method.invoke(body);
         });
     }
 }

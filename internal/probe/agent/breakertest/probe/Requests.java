@@ -12,6 +12,7 @@ final class Requests {
     /** The headers that tell one of the harness's requests from another. */
     record Label(String attack, String seq) {}
 
+    static final String ATTACK = "X-Vegeta-Attack", SEQ = "X-Vegeta-Seq";
     private static final Label NONE = new Label(null, null);
     /** Tomcat's stages from a request's parsed head to the end of its response. */
     private static final int STAGE_PREPARE = 2, STAGE_END_OUTPUT = 5;
@@ -33,7 +34,7 @@ final class Requests {
                 return NONE;
             }
             Object request = call(attributes, "getRequest");
-            return new Label(call(request, "getHeader", "X-Vegeta-Attack"), call(request, "getHeader", "X-Vegeta-Seq"));
+            return new Label(call(request, "getHeader", ATTACK), call(request, "getHeader", SEQ));
         } catch (IllegalStateException recycled) {
             return NONE;
         }

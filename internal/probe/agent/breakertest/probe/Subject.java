@@ -7,12 +7,16 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** The app under test, from the moment that it is ready. */
 final class Subject {
-    record News(List<Events.Event> events, long lost, Map<String, Breakers.Reading> breakers, long inFlight, List<Api.Refusal> refusals) {}
+    record News(List<Events.Event> events, List<Requests.Label> errorPages, long lost, Map<String, Breakers.Reading> breakers,
+            long inFlight, List<Api.Refusal> refusals) {}
+
+    record Slate(boolean seesErrorPages, List<String> rewound) {}
 
     final Spring spring;
     private final Requests requests;
     private final Events events;
     private final Breakers breakers;
+    private final ErrorHandling errorHandling;
     private final Map<String, String> stableNames = new ConcurrentHashMap<>();
 
     Subject(Spring spring) {
@@ -20,6 +24,7 @@ final class Subject {
         requests = new Requests(spring);
         events = new Events(requests);
         breakers = new Breakers(spring, events);
+        errorHandling = new ErrorHandling(spring, events);
     }
 
     App describe() {
@@ -33,12 +38,13 @@ final class Subject {
         breakers.byName().forEach((name, breaker) -> readings.put(stable(name), breaker.read()));
         Events.Batch batch = events.take();
         batch.events().replaceAll(event -> event.of(stable(event.breaker())));
-        return new News(batch.events(), batch.lost(), readings, inFlight, Api.refusals());
+        return new News(batch.events(), batch.errorPages(), batch.lost(), readings, inFlight, Api.refusals());
     }
 
-    void reset() {
+    Slate reset() {
         breakers.reset();
         events.take();
+        return new Slate(errorHandling.watch(), Balancers.rewind(spring));
     }
 
     void forceOpen() {

@@ -1,0 +1,147 @@
+package runner
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/breakertest/breakertest/fixtures/mock"
+	"github.com/breakertest/breakertest/internal/attribution"
+	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/reports/record"
+)
+
+// plannedFault is one that some request should meet.
+type plannedFault struct {
+	Subject
+	step        int
+	from, until time.Duration
+	// replacedAt is the line of the step that ended it, if one did.
+	replacedAt int
+	// answers should each be given at least once. An outage has none.
+	answers []mock.Answer
+}
+
+// replace ends the faults that a change to a subject covers.
+func (p *proof) replace(by Subject, at time.Duration, line int) {
+	for _, fault := range p.faults {
+		// Any new answer brings a mock back up.
+		covered := by.Path == "" || by.Path == fault.Path || fault.answers == nil
+		if fault.replacedAt == 0 && fault.Mock == by.Mock && (by.Instance == 0 || by.Instance == fault.Instance) && covered {
+			fault.until, fault.replacedAt = at, line
+		}
+	}
+}
+
+func (s *Session) unmetFaults(err *error) (found []warning) {
+	if s.scenario.draft.OwnSteps && len(s.flows) == 0 {
+		return nil
+	}
+	why := map[*plannedFault]string{}
+	for _, fault := range s.proof.faults {
+		if text := s.whyUnmet(err, fault); text != "" {
+			why[fault] = text
+		}
+	}
+	for _, fault := range s.proof.faults {
+		// A Background may hold more faults than each of its scenarios needs, and a scenario may overrule one.
+		spare := fault.step < s.scenario.Inherited && (len(why) < len(s.proof.faults) || fault.replacedAt >= s.lineOf(s.scenario.Inherited))
+		if why[fault] != "" && !spare {
+			found = append(found, warning{s.lineOf(fault.step), why[fault]})
+		}
+	}
+	return found
+}
+
+func (s *Session) whyUnmet(err *error, fault *plannedFault) string {
+	if fault.answers == nil {
+		if slices.ContainsFunc(s.proof.sensed, fault.holds) || s.sentDuring(err, fault, s.leadsTo(fault.Mock)) {
+			return ""
+		}
+		return s.whyUnsent(err, fault, fmt.Sprintf("none of the requests goes to %q", fault.Mock))
+	}
+	var received int64
+	due := slices.Clone(fault.answers)
+	for hit := range s.hits(err, fault.Subject) {
+		if !fault.holds(hit.At) {
+			continue
+		}
+		received++
+		if due = slices.DeleteFunc(due, func(answer mock.Answer) bool { return gave(hit, answer) }); len(due) == 0 {
+			return ""
+		}
+	}
+	if received > 0 {
+		return fmt.Sprintf("the turn of %s never came in the %s that %s received; send more, or leave that answer out",
+			describe(due[0]), judge.Plural(received, "request"), fault.Subject)
+	}
+	if slices.ContainsFunc(s.proof.spared, func(c claim) bool {
+		return c.Mock == fault.Mock && (c.Path == fault.Path || c.Path == "") && c.step > fault.step && c.count == 0
+	}) &&
+		s.sentDuring(err, fault, anyWay) {
+		return ""
+	}
+	whole := Subject{Mock: fault.Mock, Instance: fault.Instance}
+	meanwhile := func(yield func(record.Hit) bool) {
+		for hit := range s.hits(err, whole) {
+			if fault.holds(hit.At) && !yield(hit) {
+				return
+			}
+		}
+	}
+	return s.whyUnsent(err, fault, fmt.Sprintf("%s received %s; if that is meant, add the step: Then %s received 0 requests", whole, judge.Paths(meanwhile), fault.Subject))
+}
+
+func (s *Session) whyUnsent(err *error, fault *plannedFault, otherwise string) string {
+	const unmet = "no request met this fault, as "
+	switch {
+	case len(s.flows) == 0:
+		return unmet + "the scenario sends none; add a step that sends requests"
+	case s.sentDuring(err, fault, anyWay):
+		return unmet + otherwise
+	case fault.replacedAt != 0:
+		return unmet + fmt.Sprintf("line %d replaces it first; send requests in between, or give each a path", fault.replacedAt)
+	}
+	return unmet + "it comes after the last one; move it above the traffic, or send more"
+}
+
+func (f *plannedFault) holds(at time.Duration) bool { return f.from <= at && at <= f.until }
+
+func gave(hit record.Hit, answer mock.Answer) bool {
+	return hit.Reply == answer.Reply && (answer.Status == 0 || hit.Status == answer.Status) && hit.Delay >= answer.Delay+answer.Spread.Min
+}
+
+func describe(answer mock.Answer) string {
+	text := fmt.Sprint(answer.Status)
+	if answer.Reply != record.ReplyStatus {
+		text = "a broken answer"
+	}
+	if answer.Delay > 0 {
+		text += " after " + answer.Delay.String()
+	}
+	return text
+}
+
+func anyWay(*attribution.Route) bool { return true }
+
+// leadsTo errs towards yes. Any request may need a service such as Redis.
+func (s *Session) leadsTo(name string) func(*attribution.Route) bool {
+	return func(way *attribution.Route) bool {
+		return len(s.stage.Mocks[name]) == 0 || !way.Known || !way.Mocked || way.Opaque || way.Upstream == name
+	}
+}
+
+// sentDuring reports whether a request on a way that suits was under way while a fault held.
+func (s *Session) sentDuring(err *error, fault *plannedFault, suits func(*attribution.Route) bool) bool {
+	for _, f := range s.flows {
+		if f.end.At < fault.from || f.At > fault.until {
+			continue
+		}
+		for r := range until(err, s.run.record.Requests(f.ID)) {
+			if r.Due+r.Latency >= fault.from && r.Due+r.Lag <= fault.until && suits(f.evidence.Route(r.Seq)) {
+				return true
+			}
+		}
+	}
+	return false
+}
