@@ -63,8 +63,9 @@ func supersede(out, shard string, problem error) error {
 	if _, err := os.Stat(path); err != nil {
 		return nil
 	}
-	for entry := range record.Read(path) {
-		if _, ran := entry.(record.Scenario); ran {
+	// A record that cannot be read may be a later release's, so it is kept too.
+	for entry, unreadable := range record.Read(path) {
+		if _, ran := entry.(record.Scenario); ran || unreadable != nil {
 			if err := os.Rename(path, filepath.Join(out, previousRecord)); err != nil {
 				return err
 			}
