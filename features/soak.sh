@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Runs the default features in shuffled order: first on a quiet machine, where all must pass,
+# Runs the default features in shuffled order: first on a quiet machine, where all must pass with no warning,
 # then beside a busy loop on every core, where a scenario may be inconclusive but never fail.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 round() {
   local status=0
-  bin/breakertest run --reference --tags 'not @slow' --shuffle --parallel 2 --out "out/soak/$1" "${@:2}" >"out/soak/$1.log" 2>&1 || status=$?
+  bin/breakertest run --reference --strict --tags 'not @slow' --shuffle --parallel 2 --out "out/soak/$1" "${@:2}" >"out/soak/$1.log" 2>&1 || status=$?
   echo "$1: $(grep -E '[0-9]+ (passed|failed|inconclusive)' "out/soak/$1.log" | tail -n 1)"
   return $status
 }

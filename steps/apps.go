@@ -39,7 +39,7 @@ func reportsHealth(w *words) runner.Action {
 		if err != nil {
 			return judge.Finding{}, err
 		}
-		s.JudgesApp()
+		s.Senses(func(_ string, isMock bool) bool { return !isMock || want != "UP" })
 		health, err := client.Health(ctx)
 		s.Read(record.Reading{App: app, Source: "actuator", Name: "health", Text: health.Status})
 		return judge.That(health.Status == want, want, health.Status), err
@@ -76,7 +76,7 @@ func logContains(w *words) runner.Action {
 		w.refuse("the harness cannot read the log of a gateway given by url; give gateway.jar or gateway.image")
 	}
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
-		s.JudgesApp()
+		s.Senses(func(string, bool) bool { return true })
 		var observed string
 		found, err := poll.Holds(ctx, lateRecording, func() (bool, error) {
 			log := s.Log(app)
@@ -98,7 +98,7 @@ func eurekaLists(w *words) runner.Action {
 	want, name, limit := int(w.count()), w.next(), w.duration()
 	w.needsRegistration(runner.Subject{Mock: w.mock(name)})
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
-		s.JudgesApp()
+		s.Senses(func(silent string, _ bool) bool { return silent == name })
 		began := s.Now()
 		var listed int
 		holds, err := poll.Holds(ctx, limit, func() (holds bool, err error) {

@@ -65,14 +65,14 @@ type breakerName struct {
 func (w *words) breaker() breakerName { return breakerName{w.next(), w.app()} }
 
 // assert is the action of a step that judges one reading of the breaker.
-func (n breakerName) assert(assertion func(runner.Breaker) judge.Finding) runner.Action {
-	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+func (w *words) assert(n breakerName, assertion func(runner.Breaker) judge.Finding) runner.Action {
+	return w.instant(func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		b, err := s.Breaker(ctx, n.app, n.name)
 		if err != nil {
 			return judge.Finding{}, err
 		}
 		return n.explain(ctx, s, b, assertion(b)), nil
-	}
+	})
 }
 
 // explain adds the likely causes of a failure, from the breaker's window and its config.
@@ -100,7 +100,7 @@ func describe(b runner.Breaker) string { return b.State + ", with " + window(b) 
 
 func breakerIs(w *words) runner.Action {
 	name, state := w.breaker(), w.state(w.next())
-	return name.assert(func(b runner.Breaker) judge.Finding { return judge.That(b.State == state, state, describe(b)) })
+	return w.assert(name, func(b runner.Breaker) judge.Finding { return judge.That(b.State == state, state, describe(b)) })
 }
 
 // follow reads the breaker until the test holds or the time is up. It returns the last reading.
@@ -143,14 +143,14 @@ func breakerWent(w *words) runner.Action {
 	for i := range want {
 		want[i] = w.state(want[i])
 	}
-	return name.assert(func(b runner.Breaker) judge.Finding { return b.Went(want) })
+	return w.assert(name, func(b runner.Breaker) judge.Finding { return b.Went(want) })
 }
 
 func breakerHasFailures(w *words) runner.Action {
 	name := w.breaker()
 	var want runner.Breaker
 	want.Failed, want.Calls = w.count(), w.count()
-	return name.assert(func(b runner.Breaker) judge.Finding {
+	return w.assert(name, func(b runner.Breaker) judge.Finding {
 		return judge.That(b.Failed == want.Failed && b.Calls == want.Calls, window(want), window(b))
 	})
 }
@@ -160,7 +160,7 @@ func breakerHasRate(w *words) runner.Action {
 	rate := w.parsePercent(written)
 	_, decimals, _ := strings.Cut(written, ".")
 	tolerance := 0.5 * math.Pow(10, -float64(min(len(decimals), 4)))
-	return name.assert(func(b runner.Breaker) judge.Finding {
+	return w.assert(name, func(b runner.Breaker) judge.Finding {
 		if b.FailureRate < 0 {
 			return judge.That(false, written+"%", "no rate, with "+window(b))
 		}
@@ -172,14 +172,14 @@ func breakerHasRate(w *words) runner.Action {
 
 func breakerHasSlowCalls(w *words) runner.Action {
 	name, bound := w.breaker(), w.bound()
-	return name.assert(func(b runner.Breaker) judge.Finding {
+	return w.assert(name, func(b runner.Breaker) judge.Finding {
 		return judge.That(bound.Holds(float64(b.Slow)), "slow calls: "+bound.String(), fmt.Sprintf("%d of %s", b.Slow, judge.Plural(b.Calls, "call")))
 	})
 }
 
 func breakerHasRejected(w *words) runner.Action {
 	name, bound := w.breaker(), w.bound()
-	return name.assert(func(b runner.Breaker) judge.Finding {
+	return w.assert(name, func(b runner.Breaker) judge.Finding {
 		return judge.That(bound.Holds(float64(b.Rejected)), "rejected calls: "+bound.String(), fmt.Sprintf("%d, and it is %s", b.Rejected, b.State))
 	})
 }
@@ -208,7 +208,7 @@ func breakerLastFailedWith(w *words) runner.Action {
 
 func breakerReportsHealth(w *words) runner.Action {
 	name, want := w.breaker(), w.next()
-	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+	return w.instant(func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		if _, err := s.Breaker(ctx, name.app, name.name); err != nil {
 			return judge.Finding{}, err
 		}
@@ -219,7 +219,7 @@ func breakerReportsHealth(w *words) runner.Action {
 		}
 		return judge.That(false, want, "the health endpoint does not list it").
 			Because("It needs register-health-indicator: true on the breaker, and management.health.circuitbreakers.enabled: true."), err
-	}
+	})
 }
 
 func breakerBehaved(w *words) runner.Action {

@@ -23,7 +23,7 @@ func faultSteps(v *vocabulary) {
 	})
 	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers in turn: (.+)$`, answersInTurn, doc{
 		example: `"ai-service" answers in turn: 3 x 200, 500, reset`,
-		meaning: "Each attempt takes the next answer, a retry too. The last one repeats.",
+		meaning: "Each attempt takes the next answer, a retry too. The last one repeats. Each instance keeps its own turn.",
 	})
 	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^"%:]+) for (\d+)% of requests$`, answersForShare, doc{
 		example: `"ai-service" answers 500 for 30% of requests`,
@@ -39,7 +39,7 @@ func faultSteps(v *vocabulary) {
 	})
 	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^"%:]+) with header "([^"]+)" set to (".*")$`, answersWithHeader, doc{
 		example: `"ai-service" answers 429 with header "Retry-After" set to "5"`,
-		meaning: "Sets a header of the answer.",
+		meaning: "Sets a header of the answer. Like every step here, it replaces the answer before it; for a header and a body, use answers in the harness file.",
 	})
 	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) hangs$`, always(mock.Answer{Reply: record.ReplyHang}), doc{
 		example: `"ai-service" hangs`, meaning: "Takes each request and never answers.",
@@ -87,6 +87,9 @@ func (w *words) scripted(read func() mock.Script) runner.Action {
 	script := read()
 	script.Path = subject.Path
 	w.check(script.Check())
+	if len(script.Turns)+len(script.Mix) > 0 {
+		w.unsettles()
+	}
 	return w.inject(subject, func(s *runner.Session) runner.Fault { return s.Script(text, script) })
 }
 
@@ -150,6 +153,7 @@ func (w *words) command(fault runner.Fault, do func(*mock.Client, context.Contex
 
 func refuses(do func(*mock.Client, context.Context) error) binding {
 	return func(w *words) runner.Action {
+		w.unsettles()
 		_, action := w.command(runner.Fault{Refuses: true}, do)
 		return action
 	}

@@ -47,7 +47,7 @@ func metric(rise bool) binding {
 			}
 			return selector.Is(now, bound)
 		}
-		return func(ctx context.Context, s *runner.Session) (finding judge.Finding, err error) {
+		return w.instant(func(ctx context.Context, s *runner.Session) (finding judge.Finding, err error) {
 			client, err := s.Actuator(app)
 			if err != nil {
 				return finding, err
@@ -61,6 +61,6 @@ func metric(rise bool) binding {
 				return s.Loading() || finding == previous && finding.Verdict == record.Passed, err
 			})
 			return finding, err
-		}
+		})
 	}
 }

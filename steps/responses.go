@@ -26,7 +26,8 @@ func responseSteps(v *vocabulary) {
 		meaning: "A path such as items[0].name, $.items[0].name or items.0.name, or items.length() for a length. Numbers compare as numbers. Without equal to, any value will do.",
 	})
 	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) header "([^"]+)"(?: with value (".*"))?$`, hasHeader, doc{
-		example: `every response has header "Content-Type" with value "application/json"`, meaning: "Without with value, any value will do.",
+		example: `every response has header "Content-Type" with value "application/json"`,
+		meaning: "Without with value, any value will do. A Content-Type may go on with a charset.",
 	})
 	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) a body containing (".*")$`, hasBodyContaining, doc{
 		example: `every response has a body containing "Unavailable"`, meaning: "Looks in the first 64 KB.",
@@ -103,7 +104,7 @@ func (w *words) claim(q judge.Quantifier, predicate func(*runner.Session) judge.
 func (w *words) aboutRequests(assertion func(*runner.Session, judge.Requests) judge.Finding) runner.Action {
 	w.needsTraffic()
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
-		return s.JudgeRequests(ctx, func(requests judge.Requests) judge.Finding { return assertion(s, requests) })
+		return s.JudgeClaim(ctx, func(requests judge.Requests) judge.Finding { return assertion(s, requests) })
 	}
 }
 
@@ -163,7 +164,18 @@ func cameFrom(w *words) runner.Action {
 	sources := map[string]record.Source{"fallback": record.FromFallback, "upstream": record.FromUpstream, "gateway": record.FromGateway, "service": record.FromGateway}
 	q, source := w.quantifier(), sources[w.next()]
 	w.Intent.ExpectsStop = w.Intent.ExpectsStop || source != record.FromUpstream
-	return w.claim(q, fixed(judge.CameFrom(source)))
+	return ofOneHop(q, source == record.FromFallback, w.claim(q, fixed(judge.CameFrom(source))))
+}
+
+// ofOneHop warns when a claim that some trouble is rare passes, and an app behind the first had trouble.
+func ofOneHop(q judge.Quantifier, isTrouble bool, action runner.Action) runner.Action {
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		finding, err := action(ctx, s)
+		if err == nil && finding.Verdict == record.Passed && finding.Warning == "" && isTrouble && !q.Last && q.Bound.Holds(0) {
+			finding.Warning, err = s.InnerTrouble()
+		}
+		return finding, err
+	}
 }
 
 func wasEndedBy(w *words) runner.Action {
@@ -177,12 +189,12 @@ func wasEndedBy(w *words) runner.Action {
 	if ender == record.ByClient || ender == record.ByConnectionFault {
 		w.needsTraffic().BrokenBodies = true
 	}
-	return w.claim(q, func(s *runner.Session) judge.Predicate {
+	return ofOneHop(q, ender != record.ByUpstream, w.claim(q, func(s *runner.Session) judge.Predicate {
 		if ender == record.ByOpenBreaker || ender == record.ByBulkhead || ender == record.ByRateLimiter {
 			s.JudgesWhatLedHere()
 		}
 		return judge.EndedBy(ender)
-	})
+	}))
 }
 
 func reachedUpstream(w *words) runner.Action {

@@ -154,12 +154,17 @@ func wait(w *words) runner.Action {
 	}
 }
 
+// dummyToken is such as "Bearer expired". Masking it everywhere would take that word out of names and answers.
+var dummyToken = regexp.MustCompile(`^(?:Bearer )?[a-z]{1,9}$`)
+
 func (w *words) carry(name, value string) runner.Action {
 	if !httpguts.ValidHeaderFieldValue(value) {
 		w.refuse("the value of header %q has a line break or a control character", name)
 	}
 	w.Intent.Header.Set(name, value)
-	w.Secrets = append(w.Secrets, secretname.InHeader(http.Header{name: {value}})...)
+	if !dummyToken.MatchString(value) {
+		w.Secrets = append(w.Secrets, secretname.InHeader(http.Header{name: {value}})...)
+	}
 	return w.shapeRequests(func(s *runner.Session) { s.Header.Set(name, value) })
 }
 

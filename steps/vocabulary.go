@@ -73,6 +73,9 @@ func (v *vocabulary) Step(pattern string, bind binding, d doc) {
 				w.refuse("this step takes no doc string, so the one under it would be ignored; remove it")
 			}
 			action := bind(w)
+			if !w.takesNoTime {
+				draft.Intent.Unsettled = 0
+			}
 			return action, w.err
 		},
 	})

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -26,6 +27,8 @@ type words struct {
 	step   record.Step
 	groups []string
 	err    error
+	// takesNoTime marks a step during which running load gets no further.
+	takesNoTime bool
 }
 
 func (w *words) refuse(format string, args ...any) { w.check(fmt.Errorf(format, args...)) }
@@ -214,6 +217,26 @@ func (w *words) needsTraffic() *runner.Load {
 		return &runner.Load{}
 	}
 	return w.Intent.Latest
+}
+
+// unsettles is for a fault, which running load needs time to meet.
+func (w *words) unsettles() {
+	if w.takesNoTime = true; w.Intent.Background != nil {
+		w.Intent.Unsettled = w.step.Line
+	}
+}
+
+// instant is for a claim on this very moment, which shows nothing of a fault that has only just been set.
+func (w *words) instant(action runner.Action) runner.Action {
+	fault := w.Intent.Unsettled
+	if w.takesNoTime = true; fault == 0 {
+		return action
+	}
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		finding, err := action(ctx, s)
+		finding.Warning = fmt.Sprintf(`this is read before the load can have met the fault of line %d; wait first, or write: breaker "name" stays CLOSED for 2s`, fault)
+		return finding, err
+	}
 }
 
 var repeated = regexp.MustCompile(`^(\d+) ?[x×] (.+)$`)

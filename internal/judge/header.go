@@ -19,7 +19,9 @@ func headerValues(lines, name string) iter.Seq[string] {
 
 func hasHeader(lines, name string, want *string) bool {
 	for value := range headerValues(lines, name) {
-		if want == nil || value == *want {
+		// A media type is the same whatever charset follows it.
+		mediaType, _, _ := strings.Cut(value, ";")
+		if want == nil || value == *want || strings.EqualFold(name, "Content-Type") && strings.EqualFold(strings.TrimSpace(mediaType), *want) {
 			return true
 		}
 	}

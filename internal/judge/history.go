@@ -57,7 +57,11 @@ func (h History) Becomes(state string, from, limit time.Duration) Finding {
 	seen := h.between(from, from+limit)
 	for _, transition := range seen {
 		if transition.To == state && transition.At <= from {
-			return That(true, expected, "it already was "+state)
+			f := That(true, expected, "it already was "+state)
+			if len(h.Transitions) == 1 && len(h.Gaps) == 0 {
+				f.Warning = fmt.Sprintf("the breaker has been %s all along, so this shows no recovery; assert first that it opens, or write: is %[1]s", state)
+			}
+			return f
 		} else if transition.To == state {
 			return That(true, expected, fmt.Sprintf("%s after %s", state, Brief(transition.At-from)))
 		}

@@ -36,7 +36,7 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	}
 	var finding judge.Finding
 	if f == s.background {
-		finding, err = s.judgeSoFar(ctx, f, assertion)
+		finding, err = s.judgeSoFar(ctx, f, 0, assertion)
 	} else {
 		finding = f.unlessStale(assertion(until(&err, s.run.record.RequestsAsReceived(f.ID))), f.lastSent)
 	}
@@ -50,12 +50,41 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	return finding, err
 }
 
-// judgeSoFar judges the requests that running load has been due to send, with at least one since the last change.
+// JudgeClaim is JudgeRequests for an assertion that can be asked twice. On running load, it warns
+// of a pass that the requests since the last change do not bear out.
+func (s *Session) JudgeClaim(ctx context.Context, assertion func(judge.Requests) judge.Finding) (judge.Finding, error) {
+	finding, err := s.JudgeRequests(ctx, assertion)
+	f := s.background
+	if err != nil || finding.Verdict != record.Passed || f != s.flows[len(s.flows)-1] || f.change.at == 0 {
+		return finding, err
+	}
+	since, err := s.judgeSoFar(ctx, f, f.dueBy(f.change.at), assertion)
+	if since.Verdict == record.Failed {
+		finding.Warning = fmt.Sprintf("this holds only thanks to requests from before line %d; since then: %s. "+
+			`To speak of the whole load, put "the load stops" first`, f.change.line, since.Observed)
+	}
+	return finding, err
+}
+
+// InnerTrouble names a breaker of another app that failed or rejected a call while the latest traffic passed through that app.
+func (s *Session) InnerTrouble() (warning string, err error) {
+	f := s.flows[len(s.flows)-1]
+	for batch := range until(&err, s.run.record.BreakerEvents(s.scenario.id)) {
+		for _, event := range batch.Items {
+			if batch.App != f.app && slices.Contains(f.Services, batch.App) && event.At >= f.At && (event.Type == "ERROR" || event.Type == "NOT_PERMITTED") {
+				return fmt.Sprintf("this step sees only the first hop, and behind it breaker %q of %q failed or rejected a call; "+
+					"send the requests on %[2]q, or assert: every response came from the upstream", event.Breaker, batch.App), nil
+			}
+		}
+	}
+	return "", err
+}
+
+// judgeSoFar judges the requests that running load has been due to send from one Seq on, with at least one since the last change.
 // Those still in flight count as unknown, and are waited for only while they could change the verdict.
-func (s *Session) judgeSoFar(ctx context.Context, f *flow, assertion func(judge.Requests) judge.Finding) (finding judge.Finding, err error) {
-	dueBy := func(at time.Duration) int64 { return 1 + int64((at-f.At).Seconds()*f.Rate) }
-	due := dueBy(s.Now())
-	if f.change.at > 0 && due == dueBy(f.change.at) {
+func (s *Session) judgeSoFar(ctx context.Context, f *flow, first int64, assertion func(judge.Requests) judge.Finding) (finding judge.Finding, err error) {
+	due := f.dueBy(s.Now())
+	if f.change.at > 0 && due == f.dueBy(f.change.at) {
 		next := f.At + time.Duration(float64(due)/f.Rate*float64(time.Second))
 		if err := poll.Sleep(ctx, next-s.Now()); err != nil {
 			return finding, err
@@ -68,10 +97,10 @@ func (s *Session) judgeSoFar(ctx context.Context, f *flow, assertion func(judge.
 		}
 		var inFlight int64
 		finding = assertion(func(yield func(record.Request) bool) {
-			inFlight = due
+			inFlight = due - first
 			lastEnded := false
 			for r := range until(&err, s.run.record.RequestsAsReceived(f.ID)) {
-				if r.Seq >= due {
+				if r.Seq < first || r.Seq >= due {
 					continue
 				}
 				inFlight, lastEnded = inFlight-1, lastEnded || r.Seq == due-1

@@ -102,14 +102,15 @@ func (s *Session) noteFault(entry record.Fault, fault Fault) {
 	s.run.write(entry)
 	subject, now := Subject{entry.Service, entry.Instance, entry.Path}, s.Now()
 	if !fault.Keeps {
-		s.proof.replace(subject, now, s.lineOf(s.step))
+		s.proof.replace(subject, now, s.step)
 	}
 	if fault.Refuses || len(fault.answers) > 0 {
 		s.proof.faults = append(s.proof.faults, &plannedFault{Subject: subject, step: s.step, from: entry.At, until: judge.Forever, answers: fault.answers})
 	}
-	if !fault.Healthy || len(fault.answers) > 0 {
-		for _, f := range s.flows {
-			f.change = change{now, s.lineOf(s.step)}
+	for _, f := range s.flows {
+		// Healing a fault that no request followed does not make up for that.
+		if heals := fault.Healthy && len(fault.answers) == 0; !heals || f == s.background || f.change.at == 0 || f.change.at <= f.lastSent {
+			f.change = change{now, s.lineOf(s.step), heals}
 		}
 	}
 }

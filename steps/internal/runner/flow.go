@@ -51,7 +51,12 @@ type flow struct {
 type change struct {
 	at   time.Duration
 	line int
+	// heals marks the end of a fault, after which a look back at it may be meant.
+	heals bool
 }
+
+// dueBy counts the requests that a steady rate has asked for by a moment.
+func (f *flow) dueBy(at time.Duration) int64 { return 1 + int64((at-f.At).Seconds()*f.Rate) }
 
 func (f *flow) targetOf(seq int64) string { return f.Targets[seq%int64(len(f.Targets))] }
 
@@ -65,11 +70,16 @@ func (f *flow) unlessStale(finding judge.Finding, newest time.Duration) judge.Fi
 	if newest >= f.change.at {
 		return finding
 	}
-	stale := fmt.Sprintf("Every request was sent before line %d took effect; send some after it, or move this step above it.", f.change.line)
-	if finding.Verdict == record.Passed {
-		return finding.Undecided(stale)
+	stale := fmt.Sprintf("request was sent before line %d took effect; send some after it, or move this step above it", f.change.line)
+	switch {
+	case finding.Verdict == record.Passed && f.change.heals:
+		finding.Warning = "every " + stale
+	case finding.Verdict == record.Passed:
+		return finding.Undecided("Every " + stale + ".")
+	case f.over && f.end.At < f.change.at:
+		return finding.Because("Every " + stale + ".")
 	}
-	return finding.Because(stale)
+	return finding
 }
 
 // newFlow aims a plan, whose target URLs are paths, at an app.

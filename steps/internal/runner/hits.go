@@ -66,7 +66,11 @@ func (s *Session) CountHits(ctx context.Context, subject Subject, bound judge.Bo
 	if finding.Verdict != record.Passed || !bound.Holds(0) {
 		return finding, err
 	}
-	s.proof.spared = append(s.proof.spared, claim{subject, s.step, count})
+	s.proof.spared = append(s.proof.spared, claim{subject, s.step, count, bound})
+	if running := s.background; running != nil && running != f && !bound.Holds(float64(count+countOf(s.hitsFrom(&err, running, subject)))) {
+		finding.Warning = fmt.Sprintf(`this step speaks only of line %d, and the background load does reach %s; put "the load stops" first to count its requests`,
+			s.lineOf(f.Step), subject)
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	switch silenced := s.silenced(f, subject); {

@@ -18,6 +18,8 @@ type Intent struct {
 	ExpectsStop bool
 	// Faults marks a step that changes a mock, and OwnBodies one that gives it a body.
 	Faults, OwnBodies bool
+	// Unsettled is the line of a fault under running load, until a step lets it act.
+	Unsettled int
 	// LintRules are those of which a step asserts a finding.
 	LintRules []string
 

@@ -149,6 +149,7 @@ func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Fin
 	if finding = s.unlessDisturbed(finding); finding.Verdict != record.Failed {
 		return finding
 	}
+	finding = finding.Because(s.overruled())
 	refused, defect := s.troubles()
 	if len(refused) > 0 {
 		finding = finding.Because(fenceHint(refused))

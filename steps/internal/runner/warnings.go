@@ -17,8 +17,7 @@ type proof struct {
 	faults   []*plannedFault
 	// spared are the claims that a mock received nothing, or at most so much.
 	spared []claim
-	// sensed are the moments of the claims that need no request to show an outage, such as those on health.
-	sensed []time.Duration
+	sensed []sensing
 	// warnings are the steps' own.
 	warnings []warning
 }
@@ -27,6 +26,13 @@ type claim struct {
 	Subject
 	step  int
 	count int64
+	bound judge.Bound
+}
+
+// sensing is a claim that needs no request to show an outage of a mock or a service.
+type sensing struct {
+	at    time.Duration
+	shows func(name string, isMock bool) bool
 }
 
 type warning struct {
@@ -34,10 +40,13 @@ type warning struct {
 	text string
 }
 
-// JudgesApp notes a claim on an app as a whole, to which all the traffic and every outage so far may have added.
-func (s *Session) JudgesApp() {
-	s.proof.sensed = append(s.proof.sensed, s.Now())
-	s.credit(func(*flow) bool { return true })
+// JudgesApp notes a claim on an app as a whole, to which all the traffic so far may have added.
+func (s *Session) JudgesApp() { s.credit(func(*flow) bool { return true }) }
+
+// Senses notes such a claim that would show some outages with no request.
+func (s *Session) Senses(shows func(name string, isMock bool) bool) {
+	s.JudgesApp()
+	s.proof.sensed = append(s.proof.sensed, sensing{s.Now(), shows})
 }
 
 // JudgesWhatLedHere notes a claim that requests were turned away, which is one on the traffic that caused it too.

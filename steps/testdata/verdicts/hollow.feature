@@ -85,6 +85,67 @@ Feature: Passes that prove little
       Then breaker "aiCB" has 1 failure among 1 call in its window
       And "ai-service" received "GET /api/ai/서"
 
+    Scenario: An outage that only an unrelated claim follows
+      it comes after the last one
+
+      When I send 1 request to "GET /api/ai/chat"
+      And "ai-service" is down
+      Then the gateway reports health UP
+      And metric 'resilience4j_circuitbreaker_state{name="aiCB",state="closed"}' is 1
+
+    Scenario: A fault that a loose count does not excuse
+      no request met this fault
+
+      Given "user-service" answers 500
+      When I send 1 request to "GET /api/ai/chat"
+      Then "user-service" received at most 5 requests
+
+    Scenario: A recovery with no outage
+      has been CLOSED all along
+
+      When I send 1 request to "GET /api/ai/chat"
+      Then breaker "aiCB" becomes CLOSED within 5s
+
+    Scenario: A claim that follows the healing, and no request
+      every request was sent before line
+
+      Given "ai-service" answers 500
+      When I send 1 request to "GET /api/ai/chat"
+      And "ai-service" is healthy
+      Then no response has status 200
+
+  Rule: Running load
+
+    Background:
+      Given background load of 20 requests per second to "GET /api/ai/chat"
+      And I wait 1s
+
+    Scenario Outline: Only older requests show that <claim>
+      holds only thanks to requests from before line
+
+      When "ai-service" answers <answer>
+      Then <claim>
+
+      Examples:
+        | answer       | claim                                    |
+        | 200 after 2s | p50 latency is below 1s                  |
+        | 500          | at most 50% of responses have status 503 |
+        | 500          | at least 1 response has status 200       |
+
+    Scenario: A state is read before the fault can act
+      is read before the load can have met the fault
+
+      When "ai-service" answers 500
+      Then breaker "userCB" is CLOSED
+      And breaker "aiCB" becomes OPEN within 10s
+      And breaker "aiCB" is OPEN
+
+    Scenario: One request hides the load from a count
+      the background load does reach "ai-service"
+
+      When I send 1 request to "GET /api/users/1"
+      Then "ai-service" received 0 requests
+
   Rule: Traffic and paths
 
     Scenario: Traffic after the last claim

@@ -62,6 +62,14 @@ Feature: Steps mean what they say
       """
     Then breaker "aiCB" is CLOSED
 
+  @failed
+  Scenario: A media type is found before its charset
+    1 of 1 request did
+
+    Given "user-service" answers 200 with header "Content-Type" set to "text/html;charset=UTF-8"
+    When I send 1 request to "GET /api/users/1"
+    Then no response has header "Content-Type" with value "text/html"
+
   Rule: The load balancer starts afresh
 
     Background:
@@ -77,6 +85,14 @@ Feature: Steps mean what they say
         | 1 |
         | 2 |
         | 3 |
+
+    @passed
+    Scenario: The third instance is down for two requests
+      may never have picked this instance
+
+      Given instance 3 of "place-service" is down
+      When I send 2 requests to "GET /api/places/1"
+      Then every response has status 200
 
     @inconclusive @fresh
     Scenario: A balancer that does not exist yet starts anywhere

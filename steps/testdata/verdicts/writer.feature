@@ -70,3 +70,11 @@ Feature: Who wrote a response
     Given "ai-service" answers 500
     When I send 5 requests to "GET /annotated/retry-unless-open" on "recommendation-service"
     Then the last request was ended by the open breaker
+
+  @passed
+  Scenario: The gateway does not see that app fall back
+    sees only the first hop
+
+    Given "ai-service" answers 500
+    When I send 1 request to "GET /api/recommendations/1"
+    Then no response came from the fallback
