@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,8 +26,8 @@ type explainCommand struct {
 	configServerFlags
 }
 
-func (c *explainCommand) Run(ctx context.Context) error {
-	explanation, err := c.explanation(ctx)
+func (c *explainCommand) Run() error {
+	explanation, err := c.explanation()
 	if err != nil {
 		return err
 	}
@@ -46,9 +45,9 @@ func (c *explainCommand) Run(ctx context.Context) error {
 	return err
 }
 
-func (c *explainCommand) explanation(ctx context.Context) (none explain.Explanation, err error) {
+func (c *explainCommand) explanation() (none explain.Explanation, err error) {
 	if c.Live {
-		seen, err := c.survey(ctx)
+		seen, err := c.survey()
 		if err != nil {
 			return none, err
 		}
@@ -64,7 +63,7 @@ func (c *explainCommand) explanation(ctx context.Context) (none explain.Explanat
 	return explain.Of(config, c.Breaker...), nil
 }
 
-func (c *explainCommand) survey(ctx context.Context) (*survey.Survey, error) {
+func (c *explainCommand) survey() (*survey.Survey, error) {
 	switch {
 	case len(c.Paths) != 1:
 		return nil, errors.New("--live takes one folder, that of the Spring project")
@@ -79,7 +78,7 @@ func (c *explainCommand) survey(ctx context.Context) (*survey.Survey, error) {
 	maps.Copy(env, plan.File.Gateway.Env)
 	maps.Copy(env, c.Env)
 	plan.File.Gateway.Env = env
-	seen, err := steps.Survey(ctx, steps.Options{Runtime: c.Runtime, Output: os.Stderr}, plan)
+	seen, err := surveyApp(steps.Options{Runtime: c.Runtime, Output: os.Stderr}, plan)
 	if errors.Is(err, survey.ErrNoProbe) {
 		return nil, fmt.Errorf("%w; leave out --live to explain its files", err)
 	}

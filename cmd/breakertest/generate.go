@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -31,7 +30,7 @@ type generateCommand struct {
 	runtimeFlag
 }
 
-func (c *generateCommand) Run(ctx context.Context) error {
+func (c *generateCommand) Run() error {
 	file, err := c.harnessFile()
 	if err != nil {
 		return err
@@ -40,7 +39,7 @@ func (c *generateCommand) Run(ctx context.Context) error {
 	if !c.FromFiles {
 		source.Survey = func(profiles []string) (*survey.Survey, error) {
 			options := steps.Options{Reference: c.Reference, Boot: c.Boot, Runtime: c.Runtime, Output: os.Stderr}
-			return steps.Survey(ctx, options, survey.Plan{File: file, Profiles: profiles, Faults: true})
+			return surveyApp(options, survey.Plan{File: file, Profiles: profiles, Faults: true})
 		}
 	}
 	if c.Check {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/breakertest/breakertest/internal/scaffold"
@@ -25,7 +24,7 @@ type initCommand struct {
 	Source string `placeholder:"DIR" help:"The clone of breakertest for --go-test (default: the one that this program was built from)."`
 }
 
-func (c *initCommand) Run(context.Context) error {
+func (c *initCommand) Run() error {
 	result, err := scaffold.Init(scaffold.Options{
 		Dir: c.Dir, Profiles: c.Profile, ExternalConfig: c.ExternalConfig, NoConfigServer: c.NoConfigServer, GoTest: c.GoTest, Source: c.Source,
 	})

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"os"
 
 	"github.com/breakertest/breakertest/internal/lint"
@@ -12,7 +11,7 @@ type lintCommand struct {
 	Format string `enum:"text,json,sarif" default:"text" help:"Print as text, json or sarif."`
 }
 
-func (c *lintCommand) Run(context.Context) error {
+func (c *lintCommand) Run() error {
 	config, err := c.load()
 	if err != nil {
 		return err

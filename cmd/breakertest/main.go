@@ -13,7 +13,9 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/breakertest/breakertest/internal/printable"
+	"github.com/breakertest/breakertest/internal/survey"
 	"github.com/breakertest/breakertest/internal/version"
+	"github.com/breakertest/breakertest/steps"
 )
 
 type cli struct {
@@ -40,12 +42,23 @@ const exitBadInput = 2
 
 func main() { os.Exit(execute(os.Args[1:])) }
 
+func catchSignals() (context.Context, func()) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+}
+
+// surveyApp catches the signals only while there is an app to stop.
+func surveyApp(options steps.Options, plan survey.Plan) (*survey.Survey, error) {
+	ctx, stop := catchSignals()
+	defer stop()
+	return steps.Survey(ctx, options, plan)
+}
+
 func execute(args []string) int {
 	// Only a command that takes a context catches the signals. They end any other at once.
 	stop := func() {}
 	defer func() { stop() }()
 	interruptible := func() (ctx context.Context, _ error) {
-		ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+		ctx, stop = catchSignals()
 		return ctx, nil
 	}
 

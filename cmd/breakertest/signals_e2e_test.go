@@ -1,7 +1,9 @@
 package main_test
 
 import (
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -98,4 +100,17 @@ func TestGatewayThatDiesUnderLoadFailsTheScenarioAtOnce(t *testing.T) {
 	run.wantExit(1, "the gateway died (signal: killed)")
 	run.wantReport("out", record.Failed)
 	run.wantNothingLeft("process")
+}
+
+func TestSignalEndsACommandThatIsStillReading(t *testing.T) {
+	for _, command := range [][]string{{"run", "--reference"}, {"lint"}, {"explain"}} {
+		pipe := filepath.Join(t.TempDir(), "application.yml")
+		testenv.Check(t, syscall.Mkfifo(pipe, 0o600))
+		run := newFolder(t).start(slices.Concat([]string{"breakertest"}, command, []string{pipe})...)
+		// This returns once the command has opened the pipe, on which it then waits.
+		writer := testenv.Must(os.OpenFile(pipe, os.O_WRONLY, 0))(t)
+		run.signal(syscall.SIGTERM)
+		run.await("the end of "+command[0], patience, func() bool { return !run.running() })
+		testenv.Check(t, writer.Close())
+	}
 }
