@@ -76,6 +76,7 @@ func execute(args []string) int {
 	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "breakertest: %v; see breakertest --help\n", err)
+		withdrawShard(args)
 		return exitBadInput
 	}
 	err = command.Run()

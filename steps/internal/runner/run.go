@@ -12,6 +12,7 @@ import (
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/plan"
+	"github.com/breakertest/breakertest/internal/secretname"
 	"github.com/breakertest/breakertest/internal/version"
 	"github.com/breakertest/breakertest/reports"
 	"github.com/breakertest/breakertest/reports/record"
@@ -105,7 +106,7 @@ func (r *run) execute(outer context.Context, scenarios []*Scenario) error {
 	if cause := context.Cause(ctx); cause != nil && !end.Interrupted {
 		end.Problem = cause.Error()
 		if !errors.Is(cause, errFailFast) {
-			problem = errors.New(r.record.Masked(end.Problem))
+			problem = errors.New(secretname.Hide(r.record.Masked(end.Problem)))
 		}
 	}
 	problem = errors.Join(problem, r.stager.launcher.Close())
