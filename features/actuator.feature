@@ -19,6 +19,14 @@ Feature: The actuator agrees with what clients see
     Given the gateway is running
     Then the config has no lint warnings
 
+  @rule-missing-instance
+  Scenario: placeCB has no instance, so it opens as configs.default says
+    Given the gateway is running
+    And "place-service" answers 500
+    When I send 5 requests to "GET /api/places/1"
+    Then breaker "placeCB" is OPEN
+    And the config has the lint finding "missing-instance"
+
   Scenario: Breaker counts and Prometheus match the responses
     Given the gateway is running
     And "user-service" answers in turn: 3 x 200, 500

@@ -86,6 +86,20 @@ Feature: What counts as a failure
       And every response came from the upstream
       And breaker "noStatusCodesCB" has 0 failures among 10 calls in its window
 
+    @trap @rule-client-error-counted
+    Scenario: With 404 in statusCodes, five bad links cut everybody off
+      Given "api-server" answers 404
+      When I send 5 requests to "GET /traps/client-errors"
+      Then every response came from the fallback
+      And breaker "clientErrorsCB" is OPEN
+
+    @trap @rule-failure-hidden
+    Scenario: An inner breaker's fallback makes every failure a success for the outer one
+      Given "api-server" resets connections
+      When I send 10 requests to "GET /traps/stacked"
+      Then breaker "innerCB" is OPEN
+      And breaker "outerCB" has 0 failures among 10 calls in its window
+
     @trap @rule-failure-not-recorded
     Scenario: The narrow record list books a 500 as a success, even with statusCodes
       The list is IOException, the JDK's TimeoutException and the gateway's NotFoundException.

@@ -24,8 +24,14 @@ type jsonSummary struct {
 	Problems     []string       `json:"problems"`
 	Refusals     []jsonRefusal  `json:"refusals"`
 	Notes        []string       `json:"notes"`
-	Runs         []jsonRun      `json:"runs"`
-	Scenarios    []jsonScenario `json:"scenarios"`
+	// Only a check has these two.
+	Findings []jsonFinding `json:"findings,omitzero"`
+	Coverage *jsonCoverage `json:"coverage,omitzero"`
+	// Causes groups the scenarios that did not pass, by their links. NamedTraps says what the passed @trap ones show.
+	Causes     [][]string     `json:"causes,omitempty"`
+	NamedTraps []string       `json:"namedTraps,omitempty"`
+	Runs       []jsonRun      `json:"runs"`
+	Scenarios  []jsonScenario `json:"scenarios"`
 }
 
 type jsonRefusal struct {
@@ -47,6 +53,7 @@ type jsonScenario struct {
 	Name     string        `json:"name"`
 	File     string        `json:"file"`
 	Line     int           `json:"line"`
+	Link     string        `json:"link"`
 	Tags     []string      `json:"tags,omitempty"`
 	Verdict  string        `json:"verdict"`
 	Problem  string        `json:"problem,omitempty"`
@@ -125,6 +132,19 @@ func writeJSON(w io.Writer, s *story.Story) error {
 		Passed: s.Count(record.Passed), Failed: s.Count(record.Failed), Inconclusive: s.Count(record.Inconclusive), NotRun: s.Count(record.Skipped),
 		Problems: append([]string{}, s.Problems...), Notes: append([]string{}, s.Notes()...), Refusals: []jsonRefusal{}, Scenarios: []jsonScenario{},
 	}
+	if s.Check != nil {
+		summary.Findings, summary.Coverage = newJSONCheck(s.Check)
+	}
+	for _, group := range s.ByCause() {
+		var links []string
+		for _, scenario := range group {
+			links = append(links, linkTo(scenario))
+		}
+		summary.Causes = append(summary.Causes, links)
+	}
+	for _, trap := range s.NamedTraps() {
+		summary.NamedTraps = append(summary.NamedTraps, trap.Text)
+	}
 	for _, r := range s.Refusals() {
 		summary.Refusals = append(summary.Refusals, jsonRefusal{r.Address, r.Apps, r.Count, story.RefusalRemedy})
 	}
@@ -142,7 +162,7 @@ func writeJSON(w io.Writer, s *story.Story) error {
 
 func newJSONScenario(s *story.Scenario) jsonScenario {
 	scenario := jsonScenario{
-		Feature: s.Feature, Name: s.Name, File: s.File, Line: s.Line, Tags: s.Tags, Verdict: story.Name(s.Verdict),
+		Feature: s.Feature, Name: s.Name, File: s.File, Line: s.Line, Link: linkTo(s), Tags: s.Tags, Verdict: story.Name(s.Verdict),
 		Problem: s.Problem, Warnings: s.Warnings, Rerun: s.Rerun, Duration: millis(s.Length()), Latency: newJSONLatency(s.Latency),
 	}
 	for _, step := range s.Steps {

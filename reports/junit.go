@@ -78,6 +78,11 @@ func writeJUnit(w io.Writer, s *story.Story) error {
 		}
 		all.add(c, scenario.Run)
 	}
+	if s.Check != nil {
+		for _, c := range junitCheck(s.Check) {
+			all.add(c, s.Runs[0])
+		}
+	}
 	if len(s.Problems) > 0 {
 		all.add(junitCase{Name: "the run is complete", Class: "breakertest", Error: &junitProblem{
 			Message: words.Line(s.Problems[0]), Type: string(record.Inconclusive), Text: words.Text(strings.Join(s.Problems, "\n")),

@@ -34,16 +34,24 @@ func writeMarkdown(w io.Writer, s *story.Story) error {
 	for _, line := range s.Notices() {
 		fmt.Fprintf(&text, "\n> **%s:** %s\n", line.Label, escapeMarkdown(words.Start(words.Line(line.Text), noticeSize)))
 	}
-	if note := s.TrapNote(); note != "" {
-		fmt.Fprintf(&text, "\n%s.\n", markdownText(note))
+	if s.Check != nil {
+		text.WriteString(markdownCheck(s.Check))
 	}
-	for i, scenario := range s.Troubles() {
+	if note := s.TrapNote(); note != "" {
+		fmt.Fprintf(&text, "\n%s:\n\n", markdownText(note))
+		for _, line := range s.TrapLines() {
+			fmt.Fprintf(&text, "- %s\n", escapeMarkdown(words.Start(words.Line(line), noticeSize)))
+		}
+	}
+	groups := s.ByCause()
+	for i, group := range groups {
 		if i == mostMarkdownFailures {
-			fmt.Fprintf(&text, "\nreport.html has %d more.\n", len(s.Troubles())-i)
+			fmt.Fprintf(&text, "\nreport.html has %d more.\n", len(groups)-i)
 			break
 		}
+		scenario := group[0]
 		// No line of the facts starts with a backtick, so none can close the fence.
-		facts := words.Start(screen{}.facts(fullExplanation(scenario)...), markdownFactsSize)
+		facts := words.Start(screen{}.facts(groupExplanation(group)...), markdownFactsSize)
 		fmt.Fprintf(&text, "\n### %s %s\n\n```text\n%s\n```\n", emoji(scenario.Verdict), markdownText(scenario.Name), strings.TrimRight(facts, "\n"))
 	}
 

@@ -13,10 +13,12 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
+// These are the anchors of the samples.
+const outage, probe = "aicb--an-outage", "aicb--a-probe-closes-it"
+
 func TestThePageInChromium(t *testing.T) {
 	b := newBrowser(t)
 	page := draw(t, newSample(t, "").outage(1000, 400*ms).probe().steady("a failure", record.Failed, 5, 7*ms, "@trap").plan("never ran", nil, "a step").end())
-	const outage, probe = "s1", "s2"
 
 	b.run("failures come first", func(b browser) {
 		b.open(page, "")
@@ -26,69 +28,69 @@ func TestThePageInChromium(t *testing.T) {
 
 	b.run("lanes, tables and figures match the record", func(b browser) {
 		b.open(page, outage)
-		b.wantTexts("#s1 .figures b", "400ms|800|3s|1.04×")
-		b.wantTexts("#s1 .legend b", "9,999|1|400|9,600")
-		b.wantTexts("#s1 .by-outcome .total td:is(:nth-child(3), :last-child)", "20,000|9s")
-		b.wantTexts("#s1 .by-step td:nth-child(2)", "20,000|5,000|7,000|8,000")
-		b.wantTexts("#s1 .states .span", "CLOSED|OPEN|HALF_OPEN|CLOSED")
+		b.wantTexts("#aicb--an-outage .figures b", "400ms|800|3s|1.04×")
+		b.wantTexts("#aicb--an-outage .legend b", "9,999|1|400|9,600")
+		b.wantTexts("#aicb--an-outage .by-outcome .total td:is(:nth-child(3), :last-child)", "20,000|9s")
+		b.wantTexts("#aicb--an-outage .by-step td:nth-child(2)", "20,000|5,000|7,000|8,000")
+		b.wantTexts("#aicb--an-outage .states .span", "CLOSED|OPEN|HALF_OPEN|CLOSED")
 		zero := b.tick(outage, "0s")
 		second := (b.tick(outage, "10s") - zero) / 10
-		for selector, want := range map[string][2]float64{"#s1 .span.OPEN": {5.4, 14.98}, "#s1 .span.faulty": {5, 12}} {
+		for selector, want := range map[string][2]float64{"#aicb--an-outage .span.OPEN": {5.4, 14.98}, "#aicb--an-outage .span.faulty": {5, 12}} {
 			span := b.box(selector)
 			if from, to := (span.Left-zero)/second, (span.Right-zero)/second; math.Abs(from-want[0]) > 0.03 || math.Abs(to-want[1]) > 0.03 {
 				b.t.Errorf("%s is drawn from %.2fs to %.2fs, want %v", selector, from, to, want)
 			}
 		}
-		b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, zero+5.1*second, b.box("#s1 .rates").Top+50))
-		b.wantTexts("#s1 .tooltip div:not(:first-child)", "asked: 1,000/s|sent: 1,000/s|at ai-service: 2,000/s")
+		b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, zero+5.1*second, b.box("#aicb--an-outage .rates").Top+50))
+		b.wantTexts("#aicb--an-outage .tooltip div:not(:first-child)", "asked: 1,000/s|sent: 1,000/s|at ai-service: 2,000/s")
 	})
 
 	b.run("the slowest request is painted in its place, and hovering shows it", func(b browser) {
 		b.open(page, outage)
 		x := b.tick(outage, "2s")
-		y := b.box("#s1 .latency .u-over").Top + evaluate[float64](b, `timelines.get("s1").scatter.uplot.valToPos(9000, "y")`)
-		canvas := b.box("#s1 .latency canvas")
+		y := b.box("#aicb--an-outage .latency .u-over").Top + evaluate[float64](b, `timelines.get("aicb--an-outage").scatter.uplot.valToPos(9000, "y")`)
+		canvas := b.box("#aicb--an-outage .latency canvas")
 		painted := evaluate[string](b, fmt.Sprintf(
-			`document.querySelector("#s1 .latency canvas").getContext("2d").getImageData(%f, %f, 1, 1).data.slice(0, 3).join(", ")`, x-canvas.Left, y-canvas.Top))
-		if legend := evaluate[string](b, `getComputedStyle(document.querySelector("#s1 .legend .served")).backgroundColor`); legend != "rgb("+painted+")" {
+			`document.querySelector("#aicb--an-outage .latency canvas").getContext("2d").getImageData(%f, %f, 1, 1).data.slice(0, 3).join(", ")`, x-canvas.Left, y-canvas.Top))
+		if legend := evaluate[string](b, `getComputedStyle(document.querySelector("#aicb--an-outage .legend .served")).backgroundColor`); legend != "rgb("+painted+")" {
 			b.t.Errorf("the canvas has %s there, and the legend %s", painted, legend)
 		}
 		b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, y))
-		b.wantTexts("#s1 .tooltip div", "9s upstream → 200|GET /api/ai/chat|request 2,001 of step 1, due at 2.000s|reached the upstream once")
-		b.click("#s1 .legend button")
+		b.wantTexts("#aicb--an-outage .tooltip div", "9s upstream → 200|GET /api/ai/chat|request 2,001 of step 1, due at 2.000s|reached the upstream once")
+		b.click("#aicb--an-outage .legend button")
 		b.do(chromedp.MouseEvent(input.DispatchMouseEventTypeMouseMoved, x, y))
-		b.wantTexts("#s1 .tooltip b", "")
+		b.wantTexts("#aicb--an-outage .tooltip b", "")
 	})
 
 	b.run("zooming", func(b browser) {
 		b.open(page, outage)
-		y := b.box("#s1 .latency").Top + 20
+		y := b.box("#aicb--an-outage .latency").Top + 20
 		b.do(chromedp.DragAndDropXY(b.tick(outage, "4s"), y, b.tick(outage, "6s"), y, 2))
-		b.wantTexts("#s1 .states .span", "CLOSED|OPEN")
-		if open, want := b.box("#s1 .span.OPEN").Left, b.tick(outage, "5.4s"); math.Abs(open-want) > 1 {
+		b.wantTexts("#aicb--an-outage .states .span", "CLOSED|OPEN")
+		if open, want := b.box("#aicb--an-outage .span.OPEN").Left, b.tick(outage, "5.4s"); math.Abs(open-want) > 1 {
 			b.t.Errorf("OPEN starts at pixel %v, and 5.4s is at %v", open, want)
 		}
 		b.do(chromedp.KeyEvent("0"))
-		b.wantTexts("#s1 .states .span", "CLOSED|OPEN|HALF_OPEN|CLOSED")
-		b.click("#s1 .steps li button.number")
-		b.wantTexts("#s1 .faults .span", "answers 500")
+		b.wantTexts("#aicb--an-outage .states .span", "CLOSED|OPEN|HALF_OPEN|CLOSED")
+		b.click("#aicb--an-outage .steps li button.number")
+		b.wantTexts("#aicb--an-outage .faults .span", "answers 500")
 	})
 
 	b.run("five requests stay apart beside a long wait, and keys reach each", func(b browser) {
 		b.open(page, probe)
-		b.do(chromedp.Focus(chromedp.CSS("#s2 .stage")))
+		b.do(chromedp.Focus(chromedp.CSS("#aicb--a-probe-closes-it .stage")))
 		last := 0.0
 		for i, want := range []string{"5ms|body 0", "6ms|body 1", "7ms|body 2", "8ms|body 3", "9ms|body 4", "12ms"} {
 			b.do(chromedp.KeyEvent(kb.ArrowRight))
-			b.wantTexts("#s2 .tooltip :is(b, code)", want)
-			ring := b.box("#s2 .ring").Left
+			b.wantTexts("#aicb--a-probe-closes-it .tooltip :is(b, code)", want)
+			ring := b.box("#aicb--a-probe-closes-it .ring").Left
 			if ring < last+50 {
 				b.t.Errorf("request %d is %v pixels from the one before", i+1, ring-last)
 			}
 			last = ring
 		}
-		b.click("#s2 .controls input")
-		b.wantTexts("#s2 .idle", "")
+		b.click("#aicb--a-probe-closes-it .controls input")
+		b.wantTexts("#aicb--a-probe-closes-it .idle", "")
 	})
 
 	b.run("filtering", func(b browser) {
@@ -97,6 +99,7 @@ func TestThePageInChromium(t *testing.T) {
 		b.wantTexts(".scenario .name", "an outage|a probe closes it")
 		b.do(chromedp.SendKeys(chromedp.CSS(`#filters [name="words"]`), "WAIT"))
 		b.wantTexts(".scenario .name, #shown", "1 of 4 shown|a probe closes it")
+		b.open(page, "")
 		b.click("#failures a")
 		b.wantTexts(".scenario .name", "an outage|a probe closes it|a failure|never ran")
 		b.do(chromedp.Focus(chromedp.CSS("#filters select")), chromedp.KeyEvent(kb.End))
@@ -105,7 +108,7 @@ func TestThePageInChromium(t *testing.T) {
 
 	b.run("the other theme, on a phone", func(b browser) {
 		b.open(page, outage)
-		const colours = `[getComputedStyle(document.body).backgroundColor, timelines.get("s1").scatter.colours.ink]`
+		const colours = `[getComputedStyle(document.body).backgroundColor, timelines.get("aicb--an-outage").scatter.colours.ink]`
 		before := evaluate[[2]string](b, colours)
 		b.click("#theme")
 		if after := evaluate[[2]string](b, colours); after[0] == before[0] || after[1] == before[1] {
@@ -115,7 +118,7 @@ func TestThePageInChromium(t *testing.T) {
 	})
 
 	b.run("users' text stays text", func(b browser) {
-		b.open(draw(b.t, hostileRun(b.t)), "s1")
+		b.open(draw(b.t, hostileRun(b.t)), "")
 		b.do(chromedp.Focus(chromedp.CSS(".stage")), chromedp.KeyEvent(kb.ArrowRight))
 		for _, selector := range []string{".name", ".sentence", ".faults .span", ".tooltip code", ".log summary", ".readings code", ".masthead .notice:last-child", "#failures .observed"} {
 			if text := b.texts(selector); !strings.Contains(text, "<img src=x onerror=alert(1)></script>") || !strings.Contains(text, "서비스") {

@@ -40,7 +40,10 @@ type Summary struct {
 	story *story.Story
 }
 
-const pageName = "report.html"
+const (
+	pageName  = "report.html"
+	sarifName = "findings.sarif"
+)
 
 type output struct {
 	name  string
@@ -54,11 +57,12 @@ func outputs() []output {
 		{"junit.xml", writeJUnit, regexp.MustCompile(`<testsuites name="breakertest"`)},
 		{"summary.json", writeJSON, regexp.MustCompile(`^\{\s+"version": 1,\s+"verdict": `)},
 		{"summary.md", writeMarkdown, regexp.MustCompile(`^## \S+ breakertest: `)},
+		{sarifName, writeSARIF, regexp.MustCompile(`"name": "breakertest"`)},
 		{pageName, page.Write, regexp.MustCompile(` · breakertest</title>`)},
 	}
 }
 
-// Draw writes report.html, junit.xml, summary.json and summary.md for one or more runs.
+// Draw writes report.html, junit.xml, summary.json and summary.md for one or more runs, and for a check findings.sarif.
 func Draw(ctx context.Context, options Options) (Summary, error) {
 	if options.Out == "" {
 		return Summary{}, errors.New("name a folder to write the report to")
@@ -74,6 +78,9 @@ func Draw(ctx context.Context, options Options) (Summary, error) {
 		return Summary{}, err
 	}
 	for _, output := range outputs() {
+		if output.name == sarifName && s.Check == nil {
+			continue
+		}
 		if err := output.save(options.Out, s); err != nil {
 			return Summary{}, fmt.Errorf("cannot write %s: %w", output.name, err)
 		}

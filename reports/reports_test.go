@@ -154,8 +154,8 @@ func TestEveryFormatShowsAWarningAndStillPasses(t *testing.T) {
 	if text := summary.text(t); summary.Verdict != record.Passed || strings.Count(text, warning) != 1 {
 		t.Errorf("want a pass with the warning once:\n%s", text)
 	}
-	for _, output := range outputs() {
-		wantAll(t, output.name, summary.file(t, output.name), warning)
+	for _, name := range []string{"junit.xml", "summary.json", "summary.md", pageName} {
+		wantAll(t, name, summary.file(t, name), warning)
 	}
 }
 
@@ -189,7 +189,7 @@ func TestFiguresFollowEachFault(t *testing.T) {
 	s.load(0, 0, 0)
 	s.write(fault(0, "/other/**", "hangs"), fault(100, "", "is healthy"), fault(200, "", "is down"), fault(300, "", "is healthy"),
 		s.transition(at(250), "CLOSED", "OPEN"), record.Transition{Scenario: 1, At: at(220), App: "gateway", Breaker: "userCB", From: "CLOSED", To: "OPEN"},
-		record.Hits{Scenario: 1, Service: "ai-service", Items: []record.Hit{{At: at(1), Path: "/other/a/b?c"}, {At: at(2), Path: "/otherwise"}}})
+		record.Hits{Scenario: 1, Service: "ai-service", Items: []record.Hit{{At: at(1), Path: "/other/a/b?c", Reply: record.ReplyHang}, {At: at(2), Path: "/otherwise", Reply: record.ReplyHang}}})
 	s.send(record.Request{Due: at(120), Latency: 5 * ms, Status: 200, EndedBy: record.ByUpstream},
 		record.Request{Due: at(210), Status: 503, EndedBy: record.ByConnectionFault}, record.Request{Due: at(260), Status: 503, EndedBy: record.ByOpenBreaker})
 	s.step(0, time.Second, passed)

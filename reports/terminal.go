@@ -65,16 +65,22 @@ func (s screen) facts(facts ...story.Fact) string {
 	return text.String()
 }
 
-// WriteText writes the closing summary: each failure again, the totals and the page's path.
+// WriteText writes the closing summary: a check's findings or each cause of failure, the totals and the page's path.
 func (s Summary) WriteText(w io.Writer) error {
 	if s.story == nil {
 		return nil
 	}
 	screen := screenOf(w)
 	var text strings.Builder
-	for _, scenario := range s.story.Troubles() {
-		fmt.Fprintf(&text, "\n%s %s\n", screen.verdict(scenario.Verdict), screen.paint(bold, words.Line(scenario.Name)))
-		text.WriteString(screen.facts(fullExplanation(scenario)...))
+	for _, group := range s.story.ByCause() {
+		// A check's failures are among its findings.
+		if first := group[0]; s.story.Check == nil || first.Verdict != record.Failed {
+			fmt.Fprintf(&text, "\n%s %s\n", screen.verdict(first.Verdict), screen.paint(bold, words.Line(first.Name)))
+			text.WriteString(screen.facts(groupExplanation(group)...))
+		}
+	}
+	if s.story.Check != nil {
+		text.WriteString("\n" + screen.check(s.story.Check))
 	}
 	text.WriteString("\n")
 	for _, problem := range s.story.Problems {
@@ -84,12 +90,25 @@ func (s Summary) WriteText(w io.Writer) error {
 		fmt.Fprintf(&text, "%s %s\n", screen.paint(yellow, "Warning:"), words.Line(warning))
 	}
 	for _, line := range s.story.Notices() {
+		if s.story.Check != nil && line.Label == "Note" {
+			// A check tells of these as it goes.
+			continue
+		}
 		fmt.Fprintf(&text, "%s %s\n", screen.paint(yellow, line.Label+":"), words.Line(line.Text))
 	}
 	if note := s.story.TrapNote(); note != "" {
-		fmt.Fprintln(&text, note)
+		fmt.Fprintf(&text, "%s:\n", note)
+		for _, line := range s.story.TrapLines() {
+			fmt.Fprintf(&text, "  - %s\n", words.Line(line))
+		}
+	}
+	if hint := s.story.StaleHint(); hint != "" {
+		fmt.Fprintf(&text, "%s.\n", hint)
 	}
 	fmt.Fprintf(&text, "%s: %s\nReport: %s\n", screen.verdict(s.Verdict), totals(s.story), words.Line(s.Page))
+	if c := s.story.Check; c != nil && c.Keep != "" {
+		fmt.Fprintf(&text, "%s: %s\n", keepIntro, words.Line(c.Keep))
+	}
 	_, err := io.WriteString(w, text.String())
 	return err
 }
@@ -97,6 +116,20 @@ func (s Summary) WriteText(w io.Writer) error {
 func fullExplanation(s *story.Scenario) []story.Fact {
 	facts := append([]story.Fact{{Label: "at", Text: s.Place()}}, s.Explanation()...)
 	return append(facts, story.Fact{Label: "rerun", Text: s.Rerun})
+}
+
+// groupExplanation explains the first of the scenarios that share a cause, and names the others.
+func groupExplanation(group []*story.Scenario) []story.Fact {
+	const mostNamed = 10
+	facts, others := fullExplanation(group[0]), group[1:]
+	if len(others) == 0 {
+		return facts
+	}
+	lines := []string{words.Count(len(others)) + " more, with the same cause"}
+	for _, other := range others[:min(len(others), mostNamed)] {
+		lines = append(lines, words.Line(other.Place()+" "+other.Name))
+	}
+	return append(facts, story.Fact{Label: "also", Text: strings.Join(lines, "\n")})
 }
 
 func totals(s *story.Story) string {

@@ -66,30 +66,17 @@ func (w *words) breaker() breakerName { return breakerName{w.next(), w.app()} }
 
 // assert is the action of a step that judges one reading of the breaker.
 func (w *words) assert(n breakerName, assertion func(runner.Breaker) judge.Finding) runner.Action {
+	return w.assertAndExplain(n, func(_ context.Context, _ *runner.Session, b runner.Breaker) judge.Finding { return assertion(b) })
+}
+
+func (w *words) assertAndExplain(n breakerName, assertion func(context.Context, *runner.Session, runner.Breaker) judge.Finding) runner.Action {
 	return w.instant(func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		b, err := s.Breaker(ctx, n.app, n.name)
 		if err != nil {
 			return judge.Finding{}, err
 		}
-		return n.explain(ctx, s, b, assertion(b)), nil
+		return assertion(ctx, s, b), nil
 	})
-}
-
-// explain adds the likely causes of a failure, from the breaker's window and its config.
-func (n breakerName) explain(ctx context.Context, s *runner.Session, b runner.Breaker, f judge.Finding) judge.Finding {
-	if f.Verdict != record.Failed {
-		return f
-	}
-	if b.FailureRate >= 0 {
-		f = f.Because(fmt.Sprintf("Its failure rate is %.4g%% against a threshold of %.4g%%, and its slow-call rate %.4g%% against %.4g%%.",
-			b.FailureRate, b.FailureRateThreshold, b.SlowCallRate, b.SlowCallRateThreshold))
-	} else if b.Calls > 0 {
-		f = f.Because("Its window holds fewer calls than the minimum, so it has no rate to act on yet.")
-	}
-	if last, _ := s.LastError(ctx, n.app, n.name); last != "" && !strings.Contains(f.Observed, last) {
-		f = f.Because(fmt.Sprintf("It last failed with %q.", last))
-	}
-	return f.Because(configHints(ctx, s, n.app, n.name))
 }
 
 func window(b runner.Breaker) string {
@@ -100,7 +87,9 @@ func describe(b runner.Breaker) string { return b.State + ", with " + window(b) 
 
 func breakerIs(w *words) runner.Action {
 	name, state := w.breaker(), w.state(w.next())
-	return w.assert(name, func(b runner.Breaker) judge.Finding { return judge.That(b.State == state, state, describe(b)) })
+	return w.assertAndExplain(name, func(ctx context.Context, s *runner.Session, b runner.Breaker) judge.Finding {
+		return name.explainState(ctx, s, b, judge.That(b.State == state, state, describe(b)), state)
+	})
 }
 
 // follow reads the breaker until the test holds or the time is up. It returns the last reading.
@@ -121,7 +110,7 @@ func breakerBecomes(w *words) runner.Action {
 		if err != nil {
 			return judge.Finding{}, err
 		}
-		return name.explain(ctx, s, b, becomes(b)).UnlessStarved(s.Stalls(), began, limit), nil
+		return name.explainState(ctx, s, b, becomes(b), state).UnlessStarved(s.Stalls(), began, limit), nil
 	}
 }
 
@@ -134,7 +123,7 @@ func breakerStays(w *words) runner.Action {
 		if err != nil {
 			return judge.Finding{}, err
 		}
-		return name.explain(ctx, s, b, stays(b)), nil
+		return name.explainState(ctx, s, b, stays(b), state), nil
 	}
 }
 
@@ -143,15 +132,24 @@ func breakerWent(w *words) runner.Action {
 	for i := range want {
 		want[i] = w.state(want[i])
 	}
-	return w.assert(name, func(b runner.Breaker) judge.Finding { return b.Went(want) })
+	return w.assertAndExplain(name, func(ctx context.Context, s *runner.Session, b runner.Breaker) judge.Finding {
+		return name.explainState(ctx, s, b, b.Went(want), want...)
+	})
 }
 
 func breakerHasFailures(w *words) runner.Action {
 	name := w.breaker()
 	var want runner.Breaker
 	want.Failed, want.Calls = w.count(), w.count()
-	return w.assert(name, func(b runner.Breaker) judge.Finding {
-		return judge.That(b.Failed == want.Failed && b.Calls == want.Calls, window(want), window(b))
+	return w.assertAndExplain(name, func(ctx context.Context, s *runner.Session, b runner.Breaker) judge.Finding {
+		f := judge.That(b.Failed == want.Failed && b.Calls == want.Calls, window(want), window(b))
+		switch {
+		case b.Failed > want.Failed:
+			return f.Because(name.lastFailure(ctx, s))
+		case b.Failed < want.Failed && b.Calls == want.Calls:
+			return f.Because(name.whyUncounted(ctx, s))
+		}
+		return f
 	})
 }
 
@@ -202,7 +200,13 @@ func breakerLastFailedWith(w *words) runner.Action {
 		if last == "" && b.Failed > 0 {
 			return f.Undecided("Its failures have left its event buffer; assert this before so many further calls."), nil
 		}
-		return name.explain(ctx, s, b, f).UnlessStarved(s.Stalls(), began, limit), nil
+		if last == "" {
+			f = f.Because(name.whyUncounted(ctx, s))
+		} else if cause := name.lastFailure(ctx, s); f.Verdict == record.Failed && !strings.HasSuffix(cause, `".`) {
+			// The exception is shown already, so only what lies behind it is a cause.
+			f = f.Because(cause)
+		}
+		return f.UnlessStarved(s.Stalls(), began, limit), nil
 	}
 }
 

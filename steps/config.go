@@ -186,25 +186,6 @@ func hasLintFinding(w *words) runner.Action {
 	return known(judge.That(len(found) > 0, "a finding of "+id, showFindings(found)))
 }
 
-// configHints names the traps in a breaker's config and the values in its files that are not in force, which may be why it did not do as expected.
-func configHints(ctx context.Context, s *runner.Session, app, breaker string) string {
-	config, err := s.Config(ctx, app)
-	if err != nil {
-		return ""
-	}
-	var hints []string
-	for _, override := range config.Overrides() {
-		if override.Breaker == breaker {
-			hints = append(hints, fmt.Sprintf("Note that %s.", override))
-		}
-	}
-	traps := slices.DeleteFunc(lint.Check(config), func(f lint.Finding) bool { return !f.Fails() || f.Breaker != breaker })
-	if len(traps) > 0 {
-		hints = append(hints, "Its config has a trap: "+showFindings(traps))
-	}
-	return strings.Join(hints, " ")
-}
-
 // pastTheWait covers the difference between the app's clock and ours.
 const pastTheWait = 100 * time.Millisecond
 
@@ -218,7 +199,7 @@ func waitOutOpen(w *words) runner.Action {
 		}
 		opened, inARow := b.LastOpening()
 		if inARow == 0 {
-			return name.explain(ctx, s, b, judge.That(false, "a breaker that has opened", describe(b))), nil
+			return name.explainState(ctx, s, b, judge.That(false, "a breaker that has opened", describe(b)), "OPEN"), nil
 		}
 		config, err := s.Config(ctx, name.app)
 		if err != nil {

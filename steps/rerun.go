@@ -2,20 +2,23 @@ package steps
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/breakertest/breakertest/features"
 	"github.com/breakertest/breakertest/internal/plan"
+	"github.com/breakertest/breakertest/internal/shell"
 )
 
 // rerun is the command line that runs one scenario as these options would.
 func (o Options) rerun(scenario plan.Scenario) string {
-	if o.FS != nil {
+	bundled := o.FS == fs.FS(features.Files)
+	if o.FS != nil && !bundled {
 		// The file is not on disk, so only the program that holds it can run it.
-		return filepath.Base(os.Args[0]) + " " + shellWords(os.Args[1:]...)
+		return filepath.Base(os.Args[0]) + " " + shell.Words(os.Args[1:]...)
 	}
 	command := []string{"breakertest", "run"}
 	flag := func(name, value string) {
@@ -23,7 +26,9 @@ func (o Options) rerun(scenario plan.Scenario) string {
 			command = append(command, name, value)
 		}
 	}
-	if o.Reference {
+	if bundled {
+		command[1] = "demo"
+	} else if o.Reference {
 		command = append(command, "--reference")
 	}
 	flag("--config", o.Config)
@@ -47,21 +52,9 @@ func (o Options) rerun(scenario plan.Scenario) string {
 	if strings.HasPrefix(place, "-") {
 		place = "./" + place
 	}
-	return shellWords(append(command, place)...)
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-func shellWords(words ...string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
+	return shell.Words(append(command, place)...)
 }
 
 func rerunTest(test, scenario string) string {
-	return "go test ./... -count=1 -run " + shellWords(test+"/"+regexp.QuoteMeta(strings.ReplaceAll(scenario, " ", "_")))
+	return "go test ./... -count=1 -run " + shell.Words(test+"/"+regexp.QuoteMeta(strings.ReplaceAll(scenario, " ", "_")))
 }

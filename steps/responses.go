@@ -209,13 +209,36 @@ func reachedUpstream(w *words) runner.Action {
 	}
 }
 
-func (w *words) took(q judge.Quantifier, least, most time.Duration, limits ...time.Duration) runner.Action {
-	return w.claim(q, func(s *runner.Session) judge.Predicate {
-		for _, limit := range limits {
-			s.Mark("asserted", limit, true)
+// latencyBound is a limit that a claim sets on latency, from above or from below.
+type latencyBound struct {
+	record.Limit
+	upper bool
+}
+
+// marking records a claim's bounds for the page, with what was measured if that broke one.
+func marking(action runner.Action, bounds ...latencyBound) runner.Action {
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		finding, err := action(ctx, s)
+		if err != nil {
+			return finding, err
 		}
-		return judge.Took(least, most, s.Stalls())
-	})
+		for _, b := range bounds {
+			if finding.Verdict == record.Failed && b.upper == (finding.Measured >= b.Value) {
+				b.Measured = finding.Measured
+			}
+			s.MarkAsserted(b.Limit)
+		}
+		return finding, nil
+	}
+}
+
+// took is a claim on each request's time. Its bounds are labelled with the step's own quantifier.
+func (w *words) took(q judge.Quantifier, least, most time.Duration, bounds ...latencyBound) runner.Action {
+	who, _, _ := strings.Cut(w.step.Text, " took ")
+	for i := range bounds {
+		bounds[i].Label = who + " " + bounds[i].Label
+	}
+	return marking(w.claim(q, func(s *runner.Session) judge.Predicate { return judge.Took(least, most, s.Stalls()) }), bounds...)
 }
 
 func tookBetween(w *words) runner.Action {
@@ -223,15 +246,15 @@ func tookBetween(w *words) runner.Action {
 	if least >= most {
 		w.refuse("the range from %s to %s is empty; put the shorter time first", least, most)
 	}
-	return w.took(q, least, most, least, most)
+	return w.took(q, least, most, latencyBound{record.Limit{Label: "at least", Value: least}, false}, latencyBound{record.Limit{Label: "at most", Value: most}, true})
 }
 
 func tookLessOrMore(w *words) runner.Action {
 	q, relation, limit := w.quantifier(), w.next(), w.span()
 	if relation == "less" {
-		return w.took(q, 0, limit-1, limit)
+		return w.took(q, 0, limit-1, latencyBound{record.Limit{Label: "below", Value: limit}, true})
 	}
-	return w.took(q, limit+1, judge.Forever, limit)
+	return w.took(q, limit+1, judge.Forever, latencyBound{record.Limit{Label: "above", Value: limit}, false})
 }
 
 func latencyIs(w *words) runner.Action {
@@ -242,14 +265,14 @@ func latencyIs(w *words) runner.Action {
 			w.refuse("%s is not a percentile; write one above p0 and up to p100, such as p99.9", name)
 		}
 	}
+	label := name + " " + relation
 	if status != "" {
-		w.status(w.needsTraffic(), status)
+		label = fmt.Sprintf("%s of status %s %s", name, w.status(w.needsTraffic(), status), relation)
 	}
 	expected := fmt.Sprintf("%s %s %s", name, relation, limit)
-	return w.aboutRequests(func(s *runner.Session, requests judge.Requests) judge.Finding {
-		s.Mark(name+" "+relation, limit, true)
+	return marking(w.aboutRequests(func(s *runner.Session, requests judge.Requests) judge.Finding {
 		return judge.Latency{Percentile: percentile, Below: relation == "below", Limit: limit, Status: status}.Judge(requests, s.Stalls(), expected)
-	})
+	}), latencyBound{record.Limit{Label: label, Value: limit, Status: status}, relation == "below"})
 }
 
 func newResponseWithin(w *words) runner.Action {

@@ -11,7 +11,7 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// A scenario's first tag is its verdict. Its description has a part of each warning, or else of its explanation.
+// A scenario's first tag is its verdict. Its description has a part of each warning, or else of its explanation, whose end is written $.
 func TestVerdictsAndWarningsOnTheRealGateway(t *testing.T) {
 	testenv.Slow(t)
 	testenv.Java(t)
@@ -29,7 +29,7 @@ func TestVerdictsAndWarningsOnTheRealGateway(t *testing.T) {
 		got := results[planned.Name]
 		says := got.warnings
 		if got.verdict != record.Passed {
-			says = []string{got.last.Expected + " " + got.last.Observed + " " + got.last.Cause}
+			says = []string{got.last.Expected + " " + got.last.Observed + " " + got.last.Cause + "$"}
 		}
 		want := strings.FieldsFunc(planned.Description, func(r rune) bool { return r == '\n' })
 		if "@"+string(got.verdict) != planned.Tags[0] || !slices.EqualFunc(says, want, strings.Contains) {

@@ -3,15 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/explain"
-	"github.com/breakertest/breakertest/internal/harness"
-	"github.com/breakertest/breakertest/internal/scaffold"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/survey"
 	"github.com/breakertest/breakertest/steps"
@@ -57,6 +53,9 @@ func (c *explainCommand) explanation() (none explain.Explanation, err error) {
 		return none, errors.New("--external-config and --no-config-server are for --live; without it, name the served file after the app's own")
 	}
 	config, err := c.load()
+	if err == nil && len(c.Breaker) == 0 {
+		err = c.requireRelevantKeys(config)
+	}
 	if err != nil {
 		return none, err
 	}
@@ -70,10 +69,11 @@ func (c *explainCommand) survey() (*survey.Survey, error) {
 	case c.SpringCloud != "":
 		return nil, errors.New("--live reads the Spring Cloud release from the app; leave out --spring-cloud")
 	}
-	plan, err := c.surveyPlan(c.Paths[0])
+	project, err := c.openProject(c.Paths[0], c.Profile)
 	if err != nil {
 		return nil, err
 	}
+	plan := survey.Plan{File: project.file, Profiles: project.profiles}
 	env := map[string]string{}
 	maps.Copy(env, plan.File.Gateway.Env)
 	maps.Copy(env, c.Env)
@@ -91,26 +91,4 @@ func (c *explainCommand) survey() (*survey.Survey, error) {
 		}
 	}
 	return seen, nil
-}
-
-// surveyPlan takes the project's harness file, or else the one that init would write.
-func (c *explainCommand) surveyPlan(dir string) (survey.Plan, error) {
-	path := filepath.Join(dir, harness.DefaultPath)
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) && isFolder(dir) {
-		if c.choosesServedConfig() {
-			return survey.Plan{}, fmt.Errorf("%s already says what the app is given; edit it, and leave out the config server's flags", path)
-		}
-		file, err := harness.Load(path)
-		return survey.Plan{File: file, Profiles: c.Profile}, err
-	}
-	file, result, err := scaffold.Temporary(scaffold.Options{Dir: dir, Profiles: c.Profile, ExternalConfig: c.ExternalConfig, NoConfigServer: c.NoConfigServer})
-	for _, toDo := range result.ToDo {
-		fmt.Fprintln(os.Stderr, springconfig.Printable(toDo))
-	}
-	return survey.Plan{File: file}, err
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -6,16 +6,6 @@ import (
 	"github.com/breakertest/breakertest/internal/scaffold"
 )
 
-// configServerFlags say what takes the place of an app's config server.
-type configServerFlags struct {
-	ExternalConfig []string `placeholder:"FILE" sep:"none" xor:"server" help:"What the app's config server serves."`
-	NoConfigServer bool     `xor:"server" help:"Go without the config server."`
-}
-
-func (f configServerFlags) choosesServedConfig() bool {
-	return len(f.ExternalConfig) > 0 || f.NoConfigServer
-}
-
 type initCommand struct {
 	Dir     string   `arg:"" optional:"" default:"." help:"The Spring project's folder."`
 	Profile []string `placeholder:"NAME" help:"Spring profiles to activate."`

@@ -55,11 +55,11 @@ func TestEachKindIsAdoptedWithNoEdit(t *testing.T) {
 		{"boot3", nil, []trial{
 			{library, "process", project.explainsWhatIsInForce, nil},
 			{travel, "container", project.explainsWhatIsInForce, nil},
-			{checkout, "process", nil, nil},
+			{checkout, "process", project.checksAFlawedService, nil},
 		}},
 		{"boot4", []string{"--activate-profiles", "boot4"}, []trial{
-			{library, "container", nil, project.runsAsAnImage},
-			{travel, "process", nil, project.stopsOnceWithoutAToken},
+			{library, "container", project.checksAFlawedGateway, project.runsAsAnImage},
+			{travel, "process", project.checksAWebMVCGateway, project.stopsOnceWithoutAToken},
 			{checkout, "container", project.explainsWhatIsInForce, nil},
 		}},
 	} {

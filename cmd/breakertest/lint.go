@@ -13,6 +13,9 @@ type lintCommand struct {
 
 func (c *lintCommand) Run() error {
 	config, err := c.load()
+	if err == nil {
+		err = c.requireRelevantKeys(config)
+	}
 	if err != nil {
 		return err
 	}

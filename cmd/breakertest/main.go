@@ -21,6 +21,7 @@ import (
 type cli struct {
 	Version kong.VersionFlag `help:"Print the version."`
 
+	Check    checkCommand    `cmd:"" help:"Start a built Spring project, and list what is wrong with its breakers, with proof."`
 	Demo     demoCommand     `cmd:"" help:"Run the headline features on the bundled reference system."`
 	Run      runCommand      `cmd:"" help:"Run features against your gateway."`
 	Steps    stepsCommand    `cmd:"" help:"List the sentences that scenarios can use."`

@@ -44,12 +44,17 @@ func (c *runCommand) Run(ctx context.Context) error {
 	})
 }
 
-type demoCommand struct{ systemFlags }
+type demoCommand struct {
+	Paths []string `arg:"" optional:"" name:"path" help:"Bundled features, as FILE or FILE:LINE. The default is the headline ones."`
+	systemFlags
+}
 
 func (c *demoCommand) Run(ctx context.Context) error {
-	return runScenarios(ctx, steps.Options{
-		FS: features.Files, Paths: []string{"."}, Tags: "@headline", Reference: true, Parallel: 2, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out,
-	})
+	options := steps.Options{FS: features.Files, Paths: c.Paths, Reference: true, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out}
+	if len(c.Paths) == 0 {
+		options.Paths, options.Tags, options.Parallel = []string{"."}, "@headline", 2
+	}
+	return runScenarios(ctx, options)
 }
 
 func runScenarios(ctx context.Context, options steps.Options) error {

@@ -2,7 +2,9 @@ package main
 
 import (
 	"errors"
+	"strings"
 
+	"github.com/breakertest/breakertest/internal/scaffold"
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
@@ -15,6 +17,13 @@ type configSources struct {
 }
 
 func (s configSources) load() (*springconfig.Config, error) {
+	if len(s.Paths) == 1 && isFolder(s.Paths[0]) {
+		module, err := scaffold.ModuleIn(s.Paths[0])
+		if err != nil {
+			return nil, errors.New(springconfig.Printable(err.Error()))
+		}
+		s.Paths = []string{module}
+	}
 	options := springconfig.Options{Paths: s.Paths, Profiles: s.Profile, SpringCloud: s.SpringCloud, Env: s.Env}
 	config, err := springconfig.Load(options)
 	if err == nil {
@@ -24,4 +33,18 @@ func (s configSources) load() (*springconfig.Config, error) {
 		return nil, errors.New(springconfig.Printable(err.Error()))
 	}
 	return config, nil
+}
+
+// requireRelevantKeys refuses a config of which there is nothing to say, as silence would pass for a clean bill.
+func (s configSources) requireRelevantKeys(config *springconfig.Config) error {
+	if config.HasRelevantKeys() {
+		return nil
+	}
+	remedy := "name the app's application.yml, or a ConfigMap or compose file that holds its settings; render a Helm chart first, with helm template"
+	if config.Java.Breakers || !config.Java.Routes.IsDefault() {
+		remedy = "its routes and breakers are in code, so build it and use breakertest check"
+	} else if len(config.InactiveProfiles) > 0 {
+		remedy = "if a profile has them, add --profile; there are " + strings.Join(config.InactiveProfiles, ", ")
+	}
+	return errors.New(springconfig.Printable(strings.Join(s.Paths, ", ") + ": no gateway or Resilience4j key; " + remedy))
 }

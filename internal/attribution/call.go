@@ -28,6 +28,8 @@ type Route struct {
 	Upstreams []string
 	Breakers  []string
 	Fallback  bool
+	// FallbackPaths are those that the breakers forward to, outermost first, where they are known.
+	FallbackPaths []string
 	// Passes tells the statuses that no breaker of the route turns into an error. It is nil if that is not known.
 	Passes func(status int) bool
 	// RetriesBreaker is set when a Retry filter stands outside a breaker.

@@ -70,10 +70,13 @@ func describeBooking(reading model.Reading) string {
 
 // noteBooking says which traps a booking shows.
 func (sc *script) noteBooking(g *guard, fault answer, reading model.Reading) {
-	passedOn := sc.simulations[0].endings[0].source == record.FromUpstream
-	switch {
+	switch ending := sc.simulations[0].endings[0]; {
+	case reading.Failed > 0 && fault.status/100 == 4:
+		sc.showsRules = append(sc.showsRules, "client-error-counted")
 	case reading.Failed > 0 || sc.isEndpoint:
-	case !passedOn:
+	case ending.fellTo != nil && ending.fellTo.Position > g.Position:
+		sc.showsRules = append(sc.showsRules, "failure-hidden")
+	case ending.source != record.FromUpstream:
 		sc.showsRules = append(sc.showsRules, "failure-not-recorded")
 	case fault.status >= http.StatusInternalServerError:
 		sc.showsRules = append(sc.showsRules, "status-not-counted")

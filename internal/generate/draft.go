@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // suite is what the drafts of one app know of each other, so that nothing is shown twice.
@@ -51,10 +52,13 @@ func (d *draft) keep(about *guard, topic string) func(scenario, error) bool {
 // routeDraft writes the scenarios of a WebFlux route.
 func (s *suite) routeDraft(r *entry) *draft {
 	d := &draft{entry: r, suite: s}
-	if fitsInStep(r.ID) {
+	if FitsInStep(r.ID) {
 		wiring := scenario{name: "The route has its breaker" + onlyIf(len(r.guards) > 1, "s")}
 		for _, g := range r.guards {
-			wiring.steps = append(wiring.steps, step{then, fmt.Sprintf("the gateway has route %s with breaker %s", quote(r.ID), quote(g.Name))})
+			wiring.steps = append(wiring.steps, step{then, fmt.Sprintf("the gateway has route %s with breaker %s", Quote(r.ID), Quote(g.Name))})
+			if strings.Contains(g.Name, "=") {
+				wiring.showsValues = append(wiring.showsValues, g.Origin)
+			}
 		}
 		d.scenarios = append(d.scenarios, wiring)
 	}

@@ -76,8 +76,8 @@ func (r *entry) limit() time.Duration {
 	return limit
 }
 
-// fitsInStep reports whether a name can stand between a step's quotes.
-func fitsInStep(name string) bool {
+// FitsInStep reports whether a name can stand between a step's quotes.
+func FitsInStep(name string) bool {
 	return !strings.ContainsAny(name, `"\<>`) && !strings.ContainsFunc(name, func(c rune) bool { return !unicode.IsPrint(c) })
 }
 
@@ -87,7 +87,7 @@ func (r *entry) checkNames(others ...string) error {
 		names = append(names, g.Name)
 	}
 	for _, name := range names {
-		if !fitsInStep(name) {
+		if !FitsInStep(name) {
 			return fmt.Errorf("a step cannot hold the name %q; rename it", name)
 		}
 	}

@@ -16,7 +16,7 @@ type fact func(*simulation) string
 func (g *guard) fact(describe func(model.Reading) string) fact {
 	return func(sim *simulation) string {
 		if text := describe(sim.read(g)); text != "" && sim.lost == "" && g.doubt == nil && !sim.unsure[g.Name] {
-			return "breaker " + quote(g.Name) + " " + text
+			return "breaker " + Quote(g.Name) + " " + text
 		}
 		return ""
 	}
@@ -47,7 +47,7 @@ func (g *guard) rejectedSome() fact {
 }
 
 func (g *guard) behaved() fact {
-	return stated("breaker " + quote(g.Name) + " behaved as configured")
+	return stated("breaker " + Quote(g.Name) + " behaved as configured")
 }
 
 // namesLimit has a failing scenario show the timeout that is really in force.
@@ -67,13 +67,13 @@ func (g *guard) namesLimit() fact {
 			return ""
 		}
 		return g.fact(func(r model.Reading) string {
-			return onlyIf(r.Failed > 0 && message != "", "last failed with "+quote(message))
+			return onlyIf(r.Failed > 0 && message != "", "last failed with "+Quote(message))
 		})(sim)
 	}
 }
 
 func received(sim *simulation) string {
-	return onlyIf(sim.lost == "" && !sim.hitsUnknown, quote(sim.entry.mock)+" received "+plural(sim.hits, "request"))
+	return onlyIf(sim.lost == "" && !sim.hitsUnknown, Quote(sim.entry.mock)+" received "+plural(sim.hits, "request"))
 }
 
 func receivedNone(sim *simulation) string { return onlyIf(sim.hits == 0, received(sim)) }

@@ -85,7 +85,7 @@ func (d *draft) addFallbacks() {
 
 func fallsBack(sc *script, g *guard) {
 	method := sc.request.Method
-	sc.name = "The fallback answers a " + method
+	sc.name, sc.ofFallback = "The fallback answers a "+method, true
 	sc.send(1, reset)
 	switch {
 	case g.handlers.missing():
@@ -132,7 +132,7 @@ func (d *draft) addHiddenFallbacks() {
 			break
 		}
 		s, err := d.attemptWith(request, func(sc *script) {
-			sc.name = "The fallback answers a " + request.Method
+			sc.name, sc.ofFallback = "The fallback answers a "+request.Method, true
 			sc.send(1, reset)
 			sc.thenServed()
 			if i == 0 && broken {

@@ -13,20 +13,22 @@ import (
 
 // feature has its FileName yet to be set.
 func (d *draft) feature(options Options) Feature {
-	feature := Feature{Text: withoutFolders(options.Config, d.text(options)), Assumptions: d.assumptions}
+	feature, text := Feature{Assumptions: d.assumptions}, d.heading(options)
 	for _, s := range d.scenarios {
+		feature.Written = append(feature.Written, Written{Line: s.write(text), Opens: onlyIf(s.opens, s.breaker), Shows: s.findings})
 		rows := max(len(s.statuses), 1)
 		feature.Scenarios += rows
 		if s.slow() {
 			feature.Slow += rows
 		}
-		if s.trap {
+		if len(s.findings) > 0 {
 			feature.Traps += rows
 		}
 		if s.fails != "" {
 			feature.Failing = append(feature.Failing, fmt.Sprintf("%q on %s: %s", s.name, d.label(), s.fails))
 		}
 	}
+	feature.Text = withoutFolders(options.Config, text.String())
 	return feature
 }
 
@@ -41,7 +43,8 @@ func withoutFolders(config *springconfig.Config, text string) string {
 	return sourceFolder.ReplaceAllString(strings.NewReplacer(folders...).Replace(text), "$1")
 }
 
-func (d *draft) text(options Options) string {
+// heading is the feature up to its first scenario.
+func (d *draft) heading(options Options) *strings.Builder {
 	var out strings.Builder
 	profiles, title := strings.Join(options.Profiles, ","), springconfig.Printable(d.label())
 	fmt.Fprintf(&out, "@generated\nFeature: %s%s%s\n", strings.ToUpper(title[:1]), title[1:], onlyIf(profiles != "", " with profile "+profiles))
@@ -54,10 +57,10 @@ func (d *draft) text(options Options) string {
 	if options.IsService {
 		subject = "the service"
 	}
-	background := []step{{given, subject + " is running" + onlyIf(profiles != "", " with profile "+quote(profiles))}}
+	background := []step{{given, subject + " is running" + onlyIf(profiles != "", " with profile "+Quote(profiles))}}
 	header := d.requests[0].Header
 	for _, name := range slices.Sorted(maps.Keys(header)) {
-		background = append(background, step{given, fmt.Sprintf("requests carry header %s with value %s", quote(name), quote(header.Get(name)))})
+		background = append(background, step{given, fmt.Sprintf("requests carry header %s with value %s", Quote(name), Quote(header.Get(name)))})
 	}
 	if d.pace > 0 {
 		background = append(background, step{given, "requests are sent " + span(d.pace) + " apart"})
@@ -67,12 +70,9 @@ func (d *draft) text(options Options) string {
 	}
 	out.WriteString("\n  Background:\n")
 	if writeSteps(&out, background); d.body != "" {
-		writeDocString(&out, d.body)
+		WriteDocString(&out, d.body)
 	}
-	for _, s := range d.scenarios {
-		s.write(&out)
-	}
-	return out.String()
+	return &out
 }
 
 func (d *draft) describe(config *springconfig.Config) []string {

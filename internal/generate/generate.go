@@ -31,6 +31,7 @@ type Options struct {
 	Header http.Header
 	// MockOf names the mock that stands in for a route's uri.
 	MockOf func(springconfig.Route) (string, error)
+	Scope  Scope
 }
 
 // Result is a feature for each entry point that can have one, and what was left out.
@@ -54,6 +55,7 @@ type Feature struct {
 	Assumptions            []string
 	// Failing are the scenarios that the survey showed will fail, each with its cause.
 	Failing []string
+	Written []Written
 }
 
 // Skip is an entry point, or some of its scenarios, that could not be written.
@@ -100,14 +102,17 @@ func Features(options Options) Result {
 			continue
 		}
 		drafts, result.Skips = append(drafts, d), append(result.Skips, d.skips...)
-		covered.drafted(d)
 	}
 	findings, taken := lint.Check(options.Config), map[string]bool{}
+	chosen := &choice{scope: options.Scope, opened: map[string]bool{}, shown: map[lint.Finding]bool{}}
+	// A draft may add to an earlier one's scenario, so none is narrowed before all are written.
 	for _, d := range drafts {
+		d.markTraps(findings)
+		chosen.narrow(d)
+		covered.drafted(d)
 		if len(d.scenarios) == 0 {
 			continue
 		}
-		d.markTraps(findings)
 		feature := d.feature(options)
 		feature.FileName = fileName(d.ID, result.profiles, taken)
 		result.Features = append(result.Features, feature)

@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/breakertest/breakertest/internal/lint"
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
@@ -41,16 +42,21 @@ type scenario struct {
 	// showsRules and showsValues are the lint rules and the settings whose effect it shows.
 	showsRules  []string
 	showsValues []springconfig.Origin
-	trap        bool
+	// findings are the traps that it shows.
+	findings []lint.Finding
+	// ofFallback and ofShielding tell its topic, where a Scope goes by that.
+	ofFallback, ofShielding bool
 }
 
 func (s scenario) slow() bool { return s.lasts >= slowFrom }
 
-func (s scenario) write(out *strings.Builder) {
+// write returns the line of the title.
+func (s scenario) write(out *strings.Builder) (line int) {
 	out.WriteString("\n")
-	if tags := strings.TrimSpace(onlyIf(s.slow(), "@slow ") + onlyIf(s.trap, "@trap")); tags != "" {
+	if tags := strings.TrimSpace(onlyIf(s.slow(), "@slow ") + onlyIf(len(s.findings) > 0, "@trap")); tags != "" {
 		fmt.Fprintf(out, "  %s\n", tags)
 	}
+	line = 1 + strings.Count(out.String(), "\n")
 	var body strings.Builder
 	fmt.Fprintf(&body, "  Scenario%s: %s\n", onlyIf(len(s.statuses) > 1, " Outline"), s.name)
 	if s.fails != "" {
@@ -63,7 +69,7 @@ func (s scenario) write(out *strings.Builder) {
 	writeSteps(&body, s.steps)
 	if len(s.statuses) == 1 {
 		out.WriteString(strings.ReplaceAll(body.String(), statusColumn, s.statuses[0]))
-		return
+		return line
 	}
 	out.WriteString(body.String())
 	if len(s.statuses) > 1 {
@@ -72,10 +78,11 @@ func (s scenario) write(out *strings.Builder) {
 			fmt.Fprintf(out, "      | %-6s |\n", status)
 		}
 	}
+	return line
 }
 
-// writeDocString follows a step that ends in a colon.
-func writeDocString(out *strings.Builder, text string) {
+// WriteDocString follows a step that ends in a colon.
+func WriteDocString(out *strings.Builder, text string) {
 	const fence = `"""`
 	for line := range strings.SplitSeq(fence+"\n"+strings.ReplaceAll(text, fence, `\"\"\"`)+"\n"+fence, "\n") {
 		fmt.Fprintf(out, "      %s\n", line)
@@ -107,7 +114,8 @@ func writeParagraph(out *strings.Builder, indent, text string) {
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-func quote(text string) string { return `"` + escaper.Replace(text) + `"` }
+// Quote writes a text as a step reads it.
+func Quote(text string) string { return `"` + escaper.Replace(text) + `"` }
 
 func plural[N int | int64](count N, noun string) string {
 	return fmt.Sprintf("%d %s%s", count, noun, onlyIf(count != 1, "s"))

@@ -125,8 +125,8 @@ func fillsBulkhead(sc *script, g *guard) {
 	// The calls stay in flight until the answer comes or the limit ends them.
 	held := answerAfter(2 * time.Second)
 	sc.given(held)
-	sc.play(when, fmt.Sprintf("I send %d requests at once to %s", room+1, quote(sc.request.String())), func(sim *simulation) { sim.advance(held.delay) })
-	sc.then(stated(quote(sc.mock) + " received " + plural(room, "request")))
+	sc.play(when, fmt.Sprintf("I send %d requests at once to %s", room+1, Quote(sc.request.String())), func(sim *simulation) { sim.advance(held.delay) })
+	sc.then(stated(Quote(sc.mock) + " received " + plural(room, "request")))
 	if g.Breaker.Book(springconfig.BulkheadFull) == springconfig.BookedFailure {
 		sc.then(stated("exactly 1 request was ended by the bulkhead"))
 	}
@@ -165,8 +165,8 @@ func opensWhenCallsHang(sc *script, g *guard) {
 		sc.fail(fmt.Errorf("only its time limit could open it, and %s leaves no time to send the calls", span(sc.limit())))
 		return
 	}
-	sc.play(when, fmt.Sprintf("I send %s per second for %s to %s", plural(count*int(time.Second/spreads[i]), "request"), span(spreads[i]), quote(sc.request.String())),
+	sc.play(when, fmt.Sprintf("I send %s per second for %s to %s", plural(count*int(time.Second/spreads[i]), "request"), span(spreads[i]), Quote(sc.request.String())),
 		func(sim *simulation) { sim.advance(spreads[i] + sc.limit()) })
-	sc.then(stated("breaker " + quote(g.Name) + " becomes OPEN within 1s"))
+	sc.then(stated("breaker " + Quote(g.Name) + " becomes OPEN within 1s"))
 	sc.opens = true
 }

@@ -93,7 +93,7 @@ func (sc *script) given(a answer) {
 	} else if sc.simulations[0].answer == a {
 		return
 	}
-	sc.play(keyword, quote(sc.mock)+" "+a.words, func(sim *simulation) { sim.answer = a })
+	sc.play(keyword, Quote(sc.mock)+" "+a.words, func(sim *simulation) { sim.answer = a })
 }
 
 // send sends requests one after another, with the mock answering in some way. It may be none.
@@ -105,7 +105,7 @@ func (sc *script) send(count int, a answer) {
 		return
 	}
 	sc.given(a)
-	sc.play(when, fmt.Sprintf("I send %s to %s", plural(count, "request"), quote(sc.request.String())), func(sim *simulation) {
+	sc.play(when, fmt.Sprintf("I send %s to %s", plural(count, "request"), Quote(sc.request.String())), func(sim *simulation) {
 		sim.startStep()
 		for range count {
 			sim.request()
@@ -120,7 +120,7 @@ func (sc *script) sendAtOnce(count int, a answer) {
 		return
 	}
 	sc.given(a)
-	sc.play(when, fmt.Sprintf("I send %d requests at once to %s", count, quote(sc.request.String())), func(sim *simulation) {
+	sc.play(when, fmt.Sprintf("I send %d requests at once to %s", count, Quote(sc.request.String())), func(sim *simulation) {
 		sim.startStep()
 		sim.requestsAtOnce(count)
 		sim.advance(sim.stepGap)

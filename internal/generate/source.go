@@ -32,10 +32,7 @@ func (s Source) Load() (options Options, whyFiles string, err error) {
 	if err != nil {
 		return Options{}, "", printable(err)
 	}
-	options = Options{
-		IsService: file.IsService, Profiles: s.Profiles, Header: file.Headers,
-		MockOf: func(route springconfig.Route) (string, error) { return mockOf(file, route) },
-	}
+	options = optionsFor(file, s.Profiles)
 	config, err := wiring.Config(file, harness.Gateway, wiring.Change{Profiles: s.Profiles})
 	whyFiles = s.whyNotRun(file)
 	if len(s.Paths) > 0 && s.Harness != nil && (err != nil || !s.isPartOf(file, config)) {
@@ -50,8 +47,7 @@ func (s Source) Load() (options Options, whyFiles string, err error) {
 	} else if whyFiles == "" {
 		seen, err := s.Survey(s.Profiles)
 		if err == nil {
-			options.Survey, options.Config = seen, seen.Config
-			return options, "", nil
+			return Surveyed(file, s.Profiles, seen, Everything), "", nil
 		}
 		if !errors.Is(err, survey.ErrNoProbe) {
 			return Options{}, "", fmt.Errorf("%w\n  To generate without starting the app, add --from-files", err)
@@ -62,6 +58,20 @@ func (s Source) Load() (options Options, whyFiles string, err error) {
 		return Options{}, whyFiles, fmt.Errorf("%s names no config files; add %s.config, or give the files to this command", file.Path, file.Key())
 	}
 	return options, whyFiles, nil
+}
+
+func optionsFor(file *harness.File, profiles []string) Options {
+	return Options{
+		IsService: file.IsService, Profiles: profiles, Header: file.Headers,
+		MockOf: func(route springconfig.Route) (string, error) { return mockOf(file, route) },
+	}
+}
+
+// Surveyed gives the options for an app that has been asked.
+func Surveyed(file *harness.File, profiles []string, seen *survey.Survey, scope Scope) Options {
+	options := optionsFor(file, profiles)
+	options.Survey, options.Config, options.Scope = seen, seen.Config, scope
+	return options
 }
 
 func printable(err error) error { return errors.New(springconfig.Printable(err.Error())) }
@@ -84,7 +94,7 @@ func checkStarts(config *springconfig.Config, subject string) error {
 		return nil
 	}
 	for _, flaw := range config.Flaws {
-		if flaw.Kind == springconfig.Rejected {
+		if flaw.Kind == springconfig.Rejected && !flaw.Starts {
 			return fmt.Errorf("%s: the %s would not start: %s; breakertest lint shows the fix", flaw.Origin.Place(), subject, flaw.Message)
 		}
 	}

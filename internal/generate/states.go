@@ -85,7 +85,7 @@ func opensAtThreshold(sc *script, g *guard, fault answer) {
 	sc.send(sc.requestsFor(g, successes), sc.healthy())
 	last := sc.openWithTheLastRequest(g, fault)
 	sc.name = fmt.Sprintf("%s opens at %s in %s, and not before", g.Name, plural(last.Failed, "failure"), plural(last.Calls, "call"))
-	sc.showsRules = []string{"config-inheritance"}
+	sc.showsRules = []string{"config-inheritance", "missing-instance"}
 	sc.alsoBehaved(g)
 }
 
@@ -141,7 +141,7 @@ func (sc *script) open(g *guard, fault answer) {
 }
 
 func shields(sc *script, g *guard, fault answer) {
-	sc.name = fmt.Sprintf("While %s is open, no request reaches %s", g.Name, sc.mock)
+	sc.name, sc.ofShielding = fmt.Sprintf("While %s is open, no request reaches %s", g.Name, sc.mock), true
 	sc.open(g, fault)
 	count := 3
 	if 10*sc.pace > g.settings.OpenWait {
@@ -171,9 +171,9 @@ func shieldsOtherRoute(other *entry) func(*script, *guard, answer) {
 		if sc.open(g, fault); other.pace > sc.pace {
 			sc.wait(other.pace)
 		}
-		sc.play(when, "I send 1 request to "+quote(other.requests[0].String()), func(sim *simulation) { sim.advance(sc.pace) })
+		sc.play(when, "I send 1 request to "+Quote(other.requests[0].String()), func(sim *simulation) { sim.advance(sc.pace) })
 		sc.then(func(sim *simulation) string {
-			return onlyIf(!sim.breakers[g.Name].Clone().Admit(), quote(other.mock)+" received 0 requests")
+			return onlyIf(!sim.breakers[g.Name].Clone().Admit(), Quote(other.mock)+" received 0 requests")
 		})
 		sc.then(g.fact(func(model.Reading) string { return "has rejected at least 1 call" }))
 	}

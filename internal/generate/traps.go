@@ -22,7 +22,7 @@ func (d *draft) markTraps(findings []lint.Finding) {
 		}
 		for i := range d.scenarios {
 			if s := &d.scenarios[i]; s.shows(f) {
-				s.trap, s.notes = true, append(s.notes, fmt.Sprintf("Trap (%s): %s.", f.Rule, strings.TrimSuffix(f.Message, ".")))
+				s.findings, s.notes = append(s.findings, f), append(s.notes, fmt.Sprintf("Trap (%s): %s.", f.Rule, strings.TrimSuffix(f.Message, ".")))
 			}
 		}
 	}
@@ -30,15 +30,17 @@ func (d *draft) markTraps(findings []lint.Finding) {
 
 // holdsOnEveryRoute reports a finding that lint gives once for a breaker, though it holds on all its routes.
 func holdsOnEveryRoute(f lint.Finding) bool {
-	return f.Breaker != "" && (f.Rule == "default-time-limit" || f.Rule == "failure-not-recorded")
+	return f.Breaker != "" && (f.Rule == "default-time-limit" || f.Rule == "missing-instance" || f.Rule == "failure-not-recorded")
 }
 
 func (s scenario) shows(f lint.Finding) bool {
 	switch {
-	case f.Rule == "bare-duration" || f.Rule == "metadata-timeout-ignored":
+	case f.Rule == "bare-duration" || f.Rule == "ignored-key" || f.Rule == "metadata-timeout-ignored":
 		return slices.ContainsFunc(s.showsValues, func(o springconfig.Origin) bool { return o.Place() == f.Place() })
 	case f.Rule == "retry-amplification" && strings.Contains(f.Message, "fallback"):
 		return slices.Contains(s.showsRules, retriedFallback)
+	case f.Rule == "retry-amplification" && strings.Contains(f.Message, "series") && !slices.Contains(s.statuses, "500"):
+		return false
 	case f.Rule == "retry-amplification" && s.method == http.MethodGet && (strings.Contains(f.Message, http.MethodPost) || strings.Contains(f.Message, http.MethodPatch)):
 		return false
 	}

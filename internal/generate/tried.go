@@ -81,7 +81,7 @@ func isServed(sc *script) {
 	sc.send(1, usual)
 	sc.then(status())
 	for _, mock := range t.Upstreams {
-		sc.then(stated(quote(mock) + " received " + plural(t.Healthy.Hits[mock], "request")))
+		sc.then(stated(Quote(mock) + " received " + plural(t.Healthy.Hits[mock], "request")))
 	}
 	for _, g := range sc.guards {
 		sc.also(g.failures())

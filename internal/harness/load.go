@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/breakertest/breakertest/internal/printable"
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
@@ -37,15 +39,26 @@ func Parse(path string, text []byte) (*File, error) {
 	}
 	root, err := parse(path, text)
 	if err != nil {
-		return nil, err
+		return nil, nameOddSpaces(err, path, text)
 	}
 	r := &reader{name: path, dir: filepath.Dir(absolute)}
 	file := r.file(value{Node: root, line: 1})
 	if r.err != nil {
-		return nil, r.err
+		return nil, nameOddSpaces(r.err, path, text)
 	}
 	file.Path, file.Secrets = absolute, r.secrets
 	return file, nil
+}
+
+// nameOddSpaces adds the first line that has one where YAML wants a plain space. The error itself may lie lines away.
+func nameOddSpaces(err error, path string, text []byte) error {
+	for i, line := range strings.Split(string(text), "\n") {
+		key, value, _ := strings.Cut(line, ":")
+		if odd := printable.OddSpaces(key + fmt.Sprintf("%.1s", value)); odd != "" && !strings.HasPrefix(strings.TrimSpace(line), "#") {
+			return fmt.Errorf("%w\n%s:%d: %s", err, path, i+1, strings.TrimPrefix(odd, "; "))
+		}
+	}
+	return err
 }
 
 // missingError is an fs.ErrNotExist that says what to do.

@@ -115,7 +115,7 @@ func (r *reader) block(v value, known fields) {
 	})
 }
 
-var separators = strings.NewReplacer("-", "", "_", "")
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
 
 func loose(key string) string { return strings.ToLower(separators.Replace(key)) }
 

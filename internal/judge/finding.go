@@ -18,6 +18,9 @@ type Finding struct {
 	Cause    string
 	// Warning says why a pass may prove less than it seems.
 	Warning string
+	// Against is a request that counted against a failed claim. Measured is the latency that did, for a claim on time.
+	Against  *record.Request
+	Measured time.Duration
 }
 
 // That passes or fails on a plain fact.

@@ -82,9 +82,9 @@ func everyHit(hits Hits, expected string, holds func(record.Hit) bool, show func
 	if total == 0 {
 		return nothingToJudge(expected, "it received no request")
 	}
-	observed := fmt.Sprintf("true of %d of %s", held, Plural(total, "request"))
+	observed := fmt.Sprintf("%d of %s had it", held, Plural(total, "request"))
 	if held < total {
-		observed += "; not of " + others.String()
+		observed = fmt.Sprintf("%d of %s did not: %s", total-held, Plural(total, "request"), &others)
 	}
 	return That(held == total, expected, observed)
 }

@@ -57,6 +57,7 @@ func (l Latency) Judge(requests Requests, stalls Stalls, expected string) Findin
 	f := Finding{
 		Verdict:  bound.decide(float64(counts[yes]), float64(counts[yes]+counts[unknown])),
 		Expected: expected,
+		Measured: measured.Percentile(percentile),
 		Observed: fmt.Sprintf("%s over %s (median %s, max %s)", Brief(measured.Percentile(percentile)),
 			Plural(total, "request"), Brief(measured.Percentile(50)), Brief(measured.Max())),
 	}

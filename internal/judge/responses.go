@@ -52,13 +52,16 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 	}
 	var counts [unknown + 1]int64
 	var shown [unknown + 1]tally
+	var slowestOf [unknown + 1]record.Request
 	var total int64
 	var gaps gaps
 	capped := q != Every && !math.IsInf(q.Bound.Max, 1)
 	fastest, slowest := Forever, time.Duration(0)
 	for r := range requests {
 		answer := p.of(r)
-		counts[answer]++
+		if counts[answer]++; r.Latency >= slowestOf[answer].Latency {
+			slowestOf[answer] = r
+		}
 		total++
 		gaps.add(r, answer == yes && !p.timed)
 		if !Abandoned(r) {
@@ -75,20 +78,26 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 	f := Finding{Verdict: q.decide(counts[yes], counts[yes]+counts[unknown], total), Expected: expected}
 	// A claim that held too often is explained by the requests of which it did.
 	excess := f.Verdict == record.Failed && q.share(counts[yes], total) > q.Bound.Max
-	f.Observed = fmt.Sprintf("true of %d of %s", counts[yes], Plural(total, "request"))
-	if excess {
-		f.Observed = fmt.Sprintf("%d of %s did", counts[yes], Plural(total, "request"))
+	told, verb := yes, "did"
+	if f.Verdict == record.Failed && !excess && counts[no] > 0 {
+		told, verb = no, "did not"
 	}
-	if q.Percent && counts[yes] != total && counts[yes] != 0 {
-		f.Observed += fmt.Sprintf(" (%.4g%%)", float64(100*counts[yes])/float64(total))
+	f.Observed = fmt.Sprintf("%d of %s %s", counts[told], Plural(total, "request"), verb)
+	if q.Percent && counts[told] != total && counts[told] != 0 {
+		f.Observed += fmt.Sprintf(" (%.4g%%)", float64(100*counts[told])/float64(total))
+	}
+	if told == no || excess && !p.timed {
+		f.Observed += ": " + shown[told].String()
+	} else if counts[no] > 0 && !excess {
+		f.Observed += "; the others: " + shown[no].String()
 	}
 	if p.timed && fastest <= slowest {
-		f.Observed += fmt.Sprintf(", which took %s to %s", Brief(fastest), Brief(slowest))
+		f.Observed += fmt.Sprintf("; all took %s to %s", Brief(fastest), Brief(slowest))
 	}
-	if excess && !p.timed {
-		f.Observed += ": " + shown[yes].String()
-	} else if counts[no] > 0 && !excess {
-		f.Observed += "; not of " + shown[no].String()
+	if f.Verdict == record.Failed && counts[told] > 0 && (excess || told == no) {
+		if f.Against = &slowestOf[told]; p.timed {
+			f.Measured = f.Against.Latency
+		}
 	}
 	if counts[unknown] > 0 {
 		f.Observed += "; undecided for " + shown[unknown].String()
@@ -126,12 +135,14 @@ func Statuses(requests Requests, want []int, wholly bool) Finding {
 	type answer struct {
 		seq    int64
 		status int
+		ender  record.Ender
+		source record.Source
 	}
 	var answers []answer
 	var gaps gaps
 	abandoned := false
 	for r := range requests {
-		answers = append(answers, answer{r.Seq, r.Status})
+		answers = append(answers, answer{r.Seq, r.Status, r.EndedBy, r.Source})
 		abandoned = abandoned || Abandoned(r)
 		gaps.add(r, true)
 	}
@@ -144,6 +155,11 @@ func Statuses(requests Requests, want []int, wholly bool) Finding {
 		got[i] = a.status
 	}
 	f := That(slices.Equal(got, want), showStatuses(want), showStatuses(got))
+	for i, a := range answers[:min(len(answers), len(want))] {
+		if a.status != want[i] && f.Against == nil {
+			f.Against = &record.Request{Seq: a.seq, Status: a.status, EndedBy: a.ender, Source: a.source}
+		}
+	}
 	if abandoned {
 		return f.Undecided("The harness gave up on some requests before they ended.")
 	}

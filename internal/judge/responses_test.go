@@ -56,7 +56,7 @@ func TestCountAtItsEdges(t *testing.T) {
 	} {
 		wantVerdict(t, name, Count(requests, c.q, HasStatus("2xx"), ""), c.want)
 	}
-	if f := Count(requests, Every, HasStatus("200"), ""); !strings.Contains(f.Observed, "3 of 4") || !strings.Contains(f.Observed, "1 × status 503") {
+	if f := Count(requests, Every, HasStatus("200"), ""); !strings.Contains(f.Observed, "1 of 4 requests did not") || !strings.Contains(f.Observed, "1 × status 503") {
 		t.Errorf("observed %q does not show the exception", f.Observed)
 	}
 }

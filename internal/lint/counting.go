@@ -3,6 +3,8 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,23 +20,29 @@ var statusNotCounted = Rule{
 	check: checkStatusNotCounted,
 }
 
+const serverErrors = "500,502,503,504"
+
+func isServerError(status int) bool { return status >= http.StatusInternalServerError }
+
 func checkStatusNotCounted(config *springconfig.Config) []Finding {
 	var findings []Finding
 	for u := range uses(config) {
 		counted := slices.ContainsFunc(u.route.Breakers, func(g springconfig.Guard) bool {
-			return !g.StatusCodes.Known || slices.ContainsFunc(g.StatusCodes.Value, func(status int) bool { return status >= 500 })
+			return !g.StatusCodes.Known || slices.ContainsFunc(g.StatusCodes.Value, isServerError)
 		})
 		if counted || !u.route.Proxies() {
 			continue
 		}
-		fix := "# under the filter's args:\nstatusCodes: "
-		if u.route.Filters[u.Position].Shortcut {
-			fix = "# write the filter with name and args, and under its args:\nstatusCodes: "
-		}
+		var listed string
 		for _, status := range u.StatusCodes.Value {
-			fix += fmt.Sprint(status, ",")
+			if !isClientsFault(status) {
+				listed += fmt.Sprint(status, ",")
+			}
 		}
-		fix += "500,502,503,504"
+		fix := u.filter().SetArg("statusCodes", listed+serverErrors)
+		if b := asInFiles(u.Breaker); len(u.StatusCodes.Value) == 0 && b.Book(springconfig.ListedStatus) == springconfig.BookedSuccess {
+			fix += "\n" + recordAlso(b, springconfig.ListedStatus.Class())
+		}
 		findings = append(findings, u.finding(
 			u.subject()+" books an upstream 5xx as a success, so a service that answers only 500 never opens it", fix, u.StatusCodes.Origin))
 	}
@@ -47,7 +55,8 @@ var failureNotRecorded = Rule{
 	Doc: "With a `record-exceptions` list, every other exception counts as a success. The breaker looks at the thrown class " +
 		"and its superclasses, never at causes. A response timeout is a `ResponseStatusException` and a status in " +
 		"`statusCodes` is an `HttpStatusCodeException`, so the usual list of `IOException` and `TimeoutException` misses both. " +
-		"Only failures that can happen on the breaker's routes are reported, and a full bulkhead is not among them.",
+		"Only failures that can happen on the breaker's routes are reported, and a full bulkhead is not among them. " +
+		"For a breaker in code it is a note, when the list has none of the classes in which the usual clients wrap an `IOException`.",
 	check: checkFailureNotRecorded,
 }
 
@@ -67,9 +76,52 @@ func checkFailureNotRecorded(config *springconfig.Config) []Finding {
 		}
 		if len(missed) > 0 {
 			findings = report(findings, u.finding(
-				fmt.Sprintf("%s books %s as a success, since record-exceptions doesn't list what the gateway throws", u.subject(), inWords(missed)),
-				"# remove record-exceptions, or add to it:\n- "+strings.Join(classes, "\n- "), list.Origin), list.Origin)
+				fmt.Sprintf("%s books %s as a success, since record-exceptions doesn't list what the gateway throws", u.subject(), InWords(missed)),
+				recordAlso(u.Breaker, classes...), list.Origin), list.Origin)
 		}
+	}
+	return append(findings, unrecordedResets(config)...)
+}
+
+func recordAlso(b *springconfig.Breaker, classes ...string) string {
+	list := b.RecordExceptions
+	if !list.Origin.IsFlat() {
+		return "# remove record-exceptions, or add to it:\n- " + strings.Join(classes, "\n- ")
+	}
+	block := instanceKey(springconfig.CircuitBreakers, b.Name)
+	if list.Origin.Inherited != "" {
+		block = "resilience4j.circuitbreaker." + list.Origin.Inherited
+	}
+	return list.Origin.Assign(block+".record-exceptions", strings.Join(slices.Concat(list.Value, classes), ","))
+}
+
+// resetWrappers are what RestClient, Feign and WebClient throw for a reset connection.
+var resetWrappers = []string{
+	"org.springframework.web.client.ResourceAccessException", "feign.RetryableException",
+	"org.springframework.web.reactive.function.client.WebClientRequestException",
+}
+
+// narrowClass matches the classes that are known to be none of those, nor a superclass of one.
+var narrowClass = regexp.MustCompile(`^java\.(io|net|util\.concurrent)\.|\.(Http(Server|Client)Error|HttpStatusCode|WebClientResponse|ResponseStatus)Exception|^feign\.FeignException[$.]`)
+
+// unrecordedResets is for the breakers that code or a WebMVC gateway calls.
+func unrecordedResets(config *springconfig.Config) []Finding {
+	proxied := map[string]bool{}
+	for u := range uses(config) {
+		proxied[u.Name] = !config.MVC
+	}
+	var findings []Finding
+	for _, name := range config.BreakerNames() {
+		b := asInFiles(new(config.Breaker(name)))
+		list := b.RecordExceptions
+		if proxied[name] || len(list.Value) == 0 || b.RecordPredicate.Value != "" ||
+			slices.ContainsFunc(list.Value, func(class string) bool { return !narrowClass.MatchString(class) }) {
+			continue
+		}
+		f := findingAt("record-exceptions lists nothing that RestClient, Feign or WebClient throws for a reset or refused connection, "+
+			"so with them it counts as a success", "# remove record-exceptions, or add your client's: "+strings.Join(resetWrappers, ", "), list.Origin)
+		f.Severity, f.Breaker = Note, name
+		findings = report(findings, f, list.Origin)
 	}
 	return findings
 }

@@ -70,8 +70,12 @@ func TestReferencePageIsCurrent(t *testing.T) {
 			links = append(links, fmt.Sprintf("[%s](../features/%[1]s)", file))
 		}
 		if len(links) > 0 {
-			fmt.Fprintf(&page, "\nShown on the real gateway in %s.\n", inWords(links))
+			fmt.Fprintf(&page, "\nShown on the real gateway in %s.\n", InWords(links))
 		}
+	}
+	page.WriteString("\n## Only from the running app\n\n[`breakertest check`](check.md) adds these.\n\n| id | severity | what was seen |\n|---|---|---|\n")
+	for _, rule := range LiveRules() {
+		fmt.Fprintf(&page, "| %s | %s | %s %s |\n", rule.ID, rule.Severity, rule.Summary, rule.Doc)
 	}
 	if *update {
 		if err := os.WriteFile(referencePage, []byte(page.String()), 0o644); err != nil {

@@ -43,14 +43,14 @@ func checkConfigInheritance(config *springconfig.Config) []Finding {
 		if len(lost) == 0 || last.Base != "" && lineage[0].Name != last.Name {
 			continue
 		}
-		f := findingAt(fmt.Sprintf("since Resilience4j 2.3, %s doesn't inherit configs.default, so it loses its %s", last, inWords(lost)),
+		f := findingAt(fmt.Sprintf("since Resilience4j 2.3, %s doesn't inherit configs.default, so it loses its %s", last, InWords(lost)),
 			fmt.Sprintf("resilience4j.circuitbreaker.%s.base-config: default", last), last.Origin)
 		if lineage[0].Section == "instances" && lineage[0].Name == last.Name {
 			f.Fix = fmt.Sprintf("# an instance skips the base of a config of its own name: move the config's keys into\n# %s", instanceKey(springconfig.CircuitBreakers, name))
 		}
 		if config.Release.NamedConfigsInherit() {
 			f.Severity = Note
-			f.Message = fmt.Sprintf("from Spring Cloud 2025.1 (Resilience4j 2.3), %s won't inherit configs.default, and will lose its %s", last, inWords(lost))
+			f.Message = fmt.Sprintf("from Spring Cloud 2025.1 (Resilience4j 2.3), %s won't inherit configs.default, and will lose its %s", last, InWords(lost))
 		}
 		f.Breaker, findings = name, append(findings, f)
 	}

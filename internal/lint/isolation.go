@@ -32,7 +32,7 @@ func checkSharedBreaker(config *springconfig.Config) []Finding {
 			continue
 		}
 		f := strangers[1].finding(
-			fmt.Sprintf("routes %s go to different services but share %s, so an outage of one cuts off the rest", inWords(ids), group[0].Name),
+			fmt.Sprintf("routes %s go to different services but share %s, so an outage of one cuts off the rest", InWords(ids), group[0].Name),
 			"# give each service's filter a name of its own, or leave the name out to use the route's id")
 		for _, u := range strangers[:2] {
 			if len(strangers) == 2 && !u.route.URI.Known {
@@ -80,7 +80,7 @@ func checkDefaultBulkhead(config *springconfig.Config) []Finding {
 		return nil
 	}
 	f := first.finding(
-		fmt.Sprintf("no bulkhead is set for %s, so each call past 25 at a time is rejected without reaching the service", inWords(names)),
+		fmt.Sprintf("no bulkhead is set for %s, so each call past 25 at a time is rejected without reaching the service", InWords(names)),
 		"resilience4j.bulkhead.configs.default.max-concurrent-calls: 500")
 	if f.Route = ""; len(names) > 1 || first.perRoute() {
 		f.Breaker = ""

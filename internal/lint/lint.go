@@ -65,6 +65,7 @@ func Rules() []Rule {
 		statusNotCounted, failureNotRecorded, minimumCalls,
 		unusedInstance, configInheritance, sharedBreaker,
 		retryAmplification, defaultBulkhead,
+		failureHidden, clientErrorCounted, missingInstance, doubtfulUnit,
 	}
 }
 

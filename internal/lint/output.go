@@ -44,7 +44,7 @@ func WriteText(w io.Writer, config *springconfig.Config, findings []Finding) err
 	if len(totals) == 0 {
 		totals = []string{"No findings"}
 	}
-	fmt.Fprintln(out, inWords(totals)+".")
+	fmt.Fprintln(out, InWords(totals)+".")
 	return out.Flush()
 }
 

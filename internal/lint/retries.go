@@ -32,11 +32,11 @@ func checkRetryAmplification(config *springconfig.Config) []Finding {
 			f.Route = route.ID
 			findings = report(findings, f, append(grounds, retry.Retries.Origin)...)
 		}
-		attempts := retry.Retries.Value + 1
+		attempts, filter := retry.Retries.Value+1, route.Filters[retry.Position]
 		if slices.ContainsFunc(route.Breakers, func(g springconfig.Guard) bool { return g.Position > retry.Position && g.Fallback != "" }) &&
 			retry.RetriesStatus(http.StatusServiceUnavailable) {
 			fix := "# list Retry after CircuitBreaker"
-			if route.Filters[retry.Position].Default {
+			if filter.Default {
 				fix += "; default filters and route filters alternate, so list both in one place"
 			}
 			add("Retry is outside the breaker, so the fallback answers before a retry can help, and a 503 from it is retried against the open breaker",
@@ -48,11 +48,11 @@ func checkRetryAmplification(config *springconfig.Config) []Finding {
 				safe = []string{http.MethodGet}
 			}
 			add(fmt.Sprintf("a %s that failed after the service took it is sent again, up to %d times in all", strings.Join(unsafe, " or "), attempts),
-				"methods: "+strings.Join(safe, ","), retry.Methods.Origin, retry.Statuses.Origin, retry.Series.Origin, retry.Exceptions.Origin)
+				filter.SetArg("methods", strings.Join(safe, ",")), retry.Methods.Origin, retry.Statuses.Origin, retry.Series.Origin, retry.Exceptions.Origin)
 		}
 		if len(retry.Statuses.Value) > 0 && retry.Series.Origin.IsDefault() && !slices.Contains(retry.Statuses.Value, http.StatusInternalServerError) {
 			add("statuses adds to the default series, so every 5xx is retried, 500 included",
-				"# under the filter's args:\nseries: \"\"", retry.Statuses.Origin)
+				filter.SetArg("series", ""), retry.Statuses.Origin)
 		}
 	}
 	return append(findings, annotatedRetries(config)...)

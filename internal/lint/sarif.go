@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -60,13 +61,14 @@ func WriteSARIF(w io.Writer, findings []Finding) error {
 	run := sarifRun{Results: []sarifResult{}}
 	run.Tool.Driver.Name = "breakertest"
 	index := map[string]int{}
-	for i, rule := range Rules() {
+	for i, rule := range slices.Concat(Rules(), LiveRules()) {
 		described := sarifRule{ID: rule.ID, Short: sarifText{Text: rule.Summary}, Full: sarifText{Text: rule.Doc}, Help: sarifText{rule.Doc, rule.Doc}}
 		described.Configuration.Level = rule.Severity
 		index[rule.ID], run.Tool.Driver.Rules = i, append(run.Tool.Driver.Rules, described)
 	}
 	for _, f := range findings {
 		var location sarifLocation
+		// Code scanning drops a result that has no place.
 		location.Physical.Artifact.URI = fileURI(f.File)
 		location.Physical.Region.StartLine = max(f.Line, 1)
 		run.Results = append(run.Results, sarifResult{

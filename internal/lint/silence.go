@@ -22,10 +22,19 @@ func (s silences) covers(f Finding) bool {
 	return s[silence{f.File, f.Rule, f.Line}] || s[silence{f.File, f.Rule, 0}]
 }
 
+// Silenced tells the findings of a running app that a comment covers. They may lie in code, so an
+// ignore-file comment in any config file covers them.
+func Silenced(config *springconfig.Config) func(Finding) bool {
+	found, _ := findSilencers(config.Files)
+	return func(f Finding) bool {
+		return found.covers(f) || slices.ContainsFunc(config.Files, func(file springconfig.File) bool { return found[silence{file.Name, f.Rule, 0}] })
+	}
+}
+
 // findSilencers reads the "breakertest:ignore" comments, and reports those that name no rule.
 func findSilencers(files []springconfig.File) (silences, []Finding) {
 	var ids []string
-	for _, rule := range Rules() {
+	for _, rule := range slices.Concat(Rules(), LiveRules()) {
 		ids = append(ids, rule.ID)
 	}
 	found := silences{}

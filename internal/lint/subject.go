@@ -3,6 +3,7 @@ package lint
 import (
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -49,8 +50,10 @@ func usesByName(config *springconfig.Config) [][]use {
 	return groups
 }
 
+func (u use) filter() springconfig.Definition { return u.route.Filters[u.Position] }
+
 // perRoute reports a default filter with no name. It makes a breaker for each route, and earns one finding for all.
-func (u use) perRoute() bool { return u.route.Filters[u.Position].Default && u.Name == u.route.ID }
+func (u use) perRoute() bool { return u.filter().Default && u.Name == u.route.ID }
 
 func (u use) subject() string {
 	if u.perRoute() {
@@ -78,10 +81,23 @@ func (u use) finding(message, fix string, origins ...springconfig.Origin) Findin
 	return f
 }
 
+var fullKey = regexp.MustCompile(`(?m)^(resilience4j|spring)\.\S+: .*$`)
+
+// findingAt puts the fix's full keys into the syntax of the finding's file.
 func findingAt(message, fix string, origins ...springconfig.Origin) Finding {
 	f := Finding{Message: message, Fix: fix}
 	if at := slices.IndexFunc(origins, func(o springconfig.Origin) bool { return !o.IsDefault() }); at >= 0 {
 		f.File, f.Line = origins[at].File, origins[at].Line
+		f.Fix = fullKey.ReplaceAllStringFunc(fix, func(line string) string {
+			key, value, _ := strings.Cut(line, ": ")
+			if origins[at].Code != "" {
+				return "# in the code, set " + key[strings.LastIndexByte(key, '.')+1:] + " to " + value
+			}
+			return origins[at].Assign(key, value)
+		})
+		if code := origins[at].CodePlace(); code.File != "" {
+			f.File, f.Line = code.File, code.Line
+		}
 	}
 	return f
 }
@@ -101,8 +117,8 @@ func report(findings []Finding, f Finding, grounds ...springconfig.Origin) []Fin
 	return append(findings, f)
 }
 
-// inWords joins the first few items as "a, b and c".
-func inWords(items []string) string {
+// InWords joins the first few items as "a, b and c".
+func InWords(items []string) string {
 	const most = 6
 	if len(items) > most {
 		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))

@@ -28,10 +28,13 @@ func checkDefaultTimeLimit(config *springconfig.Config) []Finding {
 		needed, allShorter := time.Duration(0), true
 		for _, each := range group {
 			total, _ := each.route.TimeForAttempts(each.Guard)
+			if hasDoubtfulUnit(config, each.route.ResponseTimeout) {
+				total = 0
+			}
 			needed, allShorter = max(needed, total), allShorter && total > 0 && total < limit.Value
 		}
 		f := u.finding(u.subject()+" has no time limit set, so it gets 1s: any slower call is cut off and counts as a failure",
-			u.key(springconfig.TimeLimiters, "timeout-duration")+": "+formatDuration(max(above(needed), 5*time.Second)))
+			u.raiseLimit(max(above(needed), 5*time.Second)))
 		if allShorter {
 			f.Severity, f.Message = Note, u.subject()+" has no time limit set, so it gets 1s, which will cut calls off if the response timeout is raised past it"
 		}
@@ -48,6 +51,22 @@ func checkDefaultTimeLimit(config *springconfig.Config) []Finding {
 			"resilience4j.timelimiter.configs.default.timeout-duration: 5s", feign.Origin), limit.Origin)
 	}
 	return findings
+}
+
+// raiseLimit is the fix that sets a time limit. The response timeout then fires first, so it must be recorded too.
+func (u use) raiseLimit(limit time.Duration) string {
+	fix := u.key(springconfig.TimeLimiters, "timeout-duration") + ": " + formatDuration(limit)
+	if b := asInFiles(u.Breaker); u.route.ResponseTimeout.Value > 0 && b.Book(springconfig.ResponseTimedOut) == springconfig.BookedSuccess {
+		fix += "\n" + recordAlso(b, springconfig.ResponseTimedOut.Class())
+	}
+	return fix
+}
+
+// hasDoubtfulUnit reports a timeout on which no advice should be built.
+func hasDoubtfulUnit(config *springconfig.Config, timeout springconfig.Duration) bool {
+	return timeout.Value > time.Minute && slices.ContainsFunc(config.Flaws, func(flaw springconfig.Flaw) bool {
+		return flaw.Kind == springconfig.WrongUnit && flaw.Origin.Place() == timeout.Origin.Place()
+	})
 }
 
 // above is the next whole second that leaves some room.
@@ -67,10 +86,10 @@ func checkTimeoutOrder(config *springconfig.Config) []Finding {
 	for u := range uses(config) {
 		limit, timeout := u.Breaker.TimeLimit, u.route.ResponseTimeout
 		total, attempts := u.route.TimeForAttempts(u.Guard)
-		if limit.Value == 0 || total < limit.Value {
+		if limit.Value == 0 || total < limit.Value || hasDoubtfulUnit(config, timeout) {
 			continue
 		}
-		f := u.finding("", u.key(springconfig.TimeLimiters, "timeout-duration")+": "+formatDuration(above(total)), limit.Origin)
+		f := u.finding("", u.raiseLimit(above(total)), limit.Origin)
 		cut := fmt.Sprintf("the time limit of %s ends calls after %s", u.subject(), formatDuration(limit.Value))
 		response := fmt.Sprintf("response timeout of %s (%s)", formatDuration(timeout.Value), timeout.Origin.Place())
 		switch {

@@ -14,7 +14,7 @@ const feignSwitch = "spring.cloud.openfeign.circuitbreaker.enabled"
 
 var unusedInstance = Rule{
 	ID: "unused-instance", Severity: Warning,
-	Summary: "No filter names an instance.",
+	Summary: "Nothing uses an instance, `configs.default` or `resilience4j.retry`.",
 	Doc: "Instance names are matched exactly, and a breaker with no instance gets the defaults without a word. The rule warns " +
 		"of a near miss, of `instances.default` (the default is `configs.default`), of a Feign client's name (Feign names a " +
 		"breaker after each method), and of a `resilience4j.retry` instance named after a route's breaker. Any other " +
@@ -65,15 +65,48 @@ func checkUnusedInstance(config *springconfig.Config) []Finding {
 			findings = append(findings, f)
 		}
 	}
+	findings = append(findings, unusedDefaults(config, feign)...)
+	retried := false
 	for _, name := range config.Names("resilience4j.retry.instances") {
 		key := springconfig.Child("resilience4j.retry.instances", name)
 		if named[name] && !config.Java.Mentions(name) {
 			f := findingAt("the CircuitBreaker filter never applies resilience4j.retry, so "+key+" retries nothing on the route",
 				"# remove it, and use the gateway's Retry filter", config.Place(key))
-			f.Breaker, findings = name, append(findings, f)
+			f.Breaker, findings, retried = name, append(findings, f), true
 		}
 	}
+	if place := config.Place("resilience4j.retry"); !place.IsDefault() && !retried && !config.Java.Retries {
+		findings = append(findings, unlessInCode(config, findingAt("nothing uses resilience4j.retry, so nothing is retried by it: only @Retry or code applies it, and no filter or Feign client does",
+			"# remove it; on a gateway, use the Retry filter", place))...)
+	}
 	return findings
+}
+
+// unusedDefaults finds settings for breakers in an app that has none.
+func unusedDefaults(config *springconfig.Config, feign feign) []Finding {
+	defaults := config.Lineage(springconfig.CircuitBreakers, "")
+	if len(defaults) == 0 || len(config.BreakerNames())+len(config.Defaults.Breakers) > 0 || feign.enabled || config.Java.Breakers ||
+		len(config.Under(config.Prefix+".discovery.locator.filters")) > 0 {
+		return nil
+	}
+	return unlessInCode(config, findingAt("no filter, annotation or Feign client makes a breaker, so configs.default guards nothing",
+		"# add a CircuitBreaker filter to the routes, or @CircuitBreaker to the calls", defaults[0].Origin))
+}
+
+// unlessInCode keeps a finding that code could void. Where no sources were searched it is a note, and only for a gateway.
+func unlessInCode(config *springconfig.Config, f Finding) []Finding {
+	_, remote := config.Remote()
+	switch {
+	case !config.Java.Searched && len(config.Routes) == 0:
+		return nil
+	case !config.Java.Searched:
+		f.doubt = "code may use it"
+	case remote:
+		f.doubt = "routes may come from the config server"
+	case len(config.Routes) == 0:
+		f.doubt = "code in another module may use it"
+	}
+	return []Finding{f}
 }
 
 // orphans are the breakers of routes that have no settings of their own in a module.

@@ -167,7 +167,7 @@ func (c *compiler) add(in scope, scenario *messages.Scenario, name string, line 
 	for i, written := range in.steps {
 		given = written.KeywordType == messages.StepKeywordType_CONTEXT || given && written.KeywordType == messages.StepKeywordType_CONJUNCTION
 		planned.SetsScene = append(planned.SetsScene, given || i < planned.Inherited)
-		step := record.Step{Keyword: strings.TrimSpace(written.Keyword), Text: strings.TrimSpace(values.fill(written.Text)), Line: int(written.Location.Line)}
+		step := record.Step{Keyword: strings.TrimSpace(written.Keyword), Text: plainSpaces(values.fill(written.Text)), Line: int(written.Location.Line)}
 		if strings.Contains(step.Text, "\n") {
 			c.refuse(line, `this row puts a line break into the step on line %d; write \\n for a backslash and an n, or use a doc string`, step.Line)
 		}

@@ -185,7 +185,7 @@ func TestWhatWouldRunLessThanWrittenIsRefused(t *testing.T) {
 		{good, 1, `expected "Feature:"`},
 		{"# language: xx\n" + head, 1, "no such language"},
 		{head + good + "Tehn b\n", 4, `did you mean "Then"`},
-		{head + good + "\u00a0Then b\n", 4, "no-break spaces"},
+		{head + good + "\u00a0Then b\n", 4, "U+00A0 (no-break space)"},
 		{head + good + "Scenario two\n", 4, `did you mean "Scenario:"`},
 		{head + good + "Scenario outline: two\n", 4, `did you mean "Scenario Outline:"`},
 		{head + good + "\"\"\"\nx\nThen b\n", 4, "never closed"},

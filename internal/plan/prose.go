@@ -6,6 +6,8 @@ import (
 
 	gherkin "github.com/cucumber/gherkin/go/v42"
 	messages "github.com/cucumber/messages/go/v34"
+
+	"github.com/breakertest/breakertest/internal/printable"
 )
 
 // Gherkin takes any line that it does not know, below a title and above the first step, for
@@ -26,7 +28,7 @@ func (c *compiler) checkProse(title *messages.Location, description string, step
 		}
 		// Comments are not part of a description, so its lines cannot just be counted.
 		below := slices.IndexFunc(c.lines[title.Line:], func(l string) bool { return strings.TrimSpace(l) == line })
-		c.refuse(title.Line+int64(below)+1, "%q would be read as a description and never run; %s", clip(line), remedy)
+		c.refuse(title.Line+int64(below)+1, "%q would be read as a description and never run; %s%s", clip(line), remedy, printable.OddSpaces(c.lines[int(title.Line)+below]))
 		return
 	}
 }

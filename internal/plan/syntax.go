@@ -13,6 +13,8 @@ import (
 	messages "github.com/cucumber/messages/go/v34"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/breakertest/breakertest/internal/printable"
 )
 
 func readLines(disk fs.FS, name string) ([]string, error) {
@@ -86,11 +88,11 @@ func explainSyntax(name string, lines []string, err error) error {
 		return problemAt(name, number, "the file ends where a Feature or a Scenario should follow; add one, or delete the last tags")
 	}
 	problem := fmt.Sprintf("%q is not Gherkin here", clip(line))
-	if keyword := intendedKeyword(line, dialectOf(lines)); keyword != "" && !strings.HasPrefix(line, keyword) {
+	if keyword := intendedKeyword(line, dialectOf(lines)); keyword != "" && !strings.HasPrefix(plainSpaces(line), keyword) {
 		return problemAt(name, number, "%s; did you mean %q?", problem, strings.TrimSpace(keyword))
 	}
-	if !strings.HasPrefix(strings.TrimLeft(lines[number-1], " \t"), line) {
-		return problemAt(name, number, "%s; indent it with plain spaces, not with no-break spaces", problem)
+	if odd := printable.OddSpaces(lines[number-1]); odd != "" {
+		return problemAt(name, number, "%s%s", problem, odd)
 	}
 	return problemAt(name, number, "%s; expected %s", problem, expectedInWords(expected))
 }
@@ -128,6 +130,18 @@ func dialectOf(lines []string) *gherkin.Dialect {
 func isDocStringFence(line string) bool {
 	line = strings.TrimSpace(line)
 	return strings.HasPrefix(line, gherkin.DocstringSeparator) || strings.HasPrefix(line, gherkin.DocstringAlternativeSeparator)
+}
+
+var quotedOrSpaces = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\p{Zs}\t\x{200B}]+`)
+
+// plainSpaces makes each run of spaces outside quotes one plain space, as a reader sees it.
+func plainSpaces(text string) string {
+	return strings.TrimSpace(quotedOrSpaces.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] == '"' {
+			return match
+		}
+		return " "
+	}))
 }
 
 func clip(text string) string {

@@ -1,7 +1,6 @@
 package properties
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -15,15 +14,68 @@ func (n *Node) Quoted() string {
 	return strconv.Quote(n.Value.Value)
 }
 
+// syntax is how a source writes a key, where its name does not tell.
+type syntax uint8
+
+const (
+	flatSyntax syntax = iota + 1
+	variableSyntax
+	flagSyntax
+)
+
+// IsFlat reports whether the source writes each key in full.
+func (o Origin) IsFlat() bool {
+	return o.Syntax != 0 || strings.HasSuffix(strings.ToLower(o.File), ".properties")
+}
+
+// Assign writes a key and its value in the syntax of the source.
+func (o Origin) Assign(key, value string) string {
+	switch {
+	case o.Syntax == variableSyntax:
+		return strings.ToUpper(strings.NewReplacer(".", "_", "[", "_", "]", "", "-", "").Replace(key)) + "=" + value
+	case o.Syntax == flagSyntax:
+		return "-D" + key + "=" + value
+	case o.IsFlat():
+		return strings.NewReplacer("=", `\=`, ":", `\:`, " ", `\ `).Replace(key) + "=" + value
+	case value == "":
+		return key + `: ""`
+	}
+	return key + ": " + value
+}
+
+// WrittenKey is the node's full key as its source has it, which for a migrated key is the old one.
+func (n *Node) WrittenKey() string {
+	switch {
+	case n.from != nil:
+		return n.from.WrittenKey()
+	case n.Parent == nil:
+		return ""
+	}
+	return n.After(n.Parent.WrittenKey())
+}
+
 // Line writes the node's key with another value, in the syntax of its file.
 func (n *Node) Line(content string) string {
-	if strings.HasSuffix(n.Origin.File, ".properties") {
-		return n.Key() + "=" + content
+	for above := n.Parent; above != nil; above = above.Parent {
+		if above.Shortcut {
+			return "# in the shortcut, write " + content + " for " + n.Spelling
+		}
 	}
-	if n.IsIndex() {
+	switch {
+	case n.Origin.IsFlat():
+		return n.Origin.Assign(n.WrittenKey(), content)
+	case n.IsIndex():
 		return "- " + content
 	}
-	return fmt.Sprintf("%s: %s", n.Spelling, content)
+	return n.Origin.Assign(n.Spelling, content)
+}
+
+// LineBelow is Line for a key to add below the node.
+func (n *Node) LineBelow(key, content string) string {
+	if n.Origin.IsFlat() {
+		key = n.WrittenKey() + "." + key
+	}
+	return n.Origin.Assign(key, content)
 }
 
 // Label is a key for a message. A mistyped line can put a value into the key, so it ends where a key should.

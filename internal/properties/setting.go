@@ -26,6 +26,8 @@ type Origin struct {
 	Doubt string
 	// Secret is set when the value was filled in from a password, token or the like.
 	Secret bool
+	// Syntax is set for a source whose name does not tell how it is written.
+	Syntax syntax
 	// InFiles is the value that the running app overrides, and Code the place in its sources that may do so.
 	InFiles FileValue
 	Code    string
@@ -49,6 +51,13 @@ func (o Origin) Place() string {
 		return o.File
 	}
 	return o.File + ":" + strconv.Itoa(o.Line)
+}
+
+// CodePlace is Code as a file and a line. It is empty if Code is.
+func (o Origin) CodePlace() Origin {
+	colon := max(strings.LastIndexByte(o.Code, ':'), 0)
+	line, _ := strconv.Atoi(strings.TrimPrefix(o.Code[colon:], ":"))
+	return Origin{File: o.Code[:colon], Line: line}
 }
 
 func (o Origin) String() string {

@@ -14,7 +14,9 @@ type sourceReader struct {
 	set     *Set
 	sources Sources
 
-	parsed map[string][]*Node
+	parsed map[string]parsedFile
+	// variables are those that the named manifests set.
+	variables []variable
 	// overrides are the sources that beat every file.
 	overrides []*Node
 	// profilesKnown is false during the first pass, which only reads what chooses the profiles.
@@ -28,10 +30,18 @@ type sourceReader struct {
 
 // read returns the documents from weakest to strongest.
 func (r *sourceReader) read() ([]*Node, error) {
-	r.parsed = map[string][]*Node{}
+	r.parsed = map[string]parsedFile{}
 	files, err := r.baseFiles()
 	if err != nil {
 		return nil, err
+	}
+	// A manifest's variables take part in choosing the profiles, so the named files are parsed first.
+	for _, path := range r.sources.Paths {
+		if !r.IsDir(path) {
+			if _, err := r.parse(path); err != nil {
+				return nil, err
+			}
+		}
 	}
 	if err := r.readOverrides(); err != nil {
 		return nil, err
@@ -101,31 +111,53 @@ func (r *sourceReader) takeFile(file string) error {
 	if r.taken[identity] = true; len(r.taken) > maxFiles {
 		return fmt.Errorf("%s: past the limit of %d config files", file, maxFiles)
 	}
-	text, err := r.Text(file)
+	parsed, err := r.parse(file)
 	if err != nil {
 		return err
 	}
-	r.set.Files = append(r.set.Files, File{Name: file, Text: text})
-	documents, ok := r.parsed[identity]
-	if !ok {
-		parse := parseYAML
-		if strings.EqualFold(filepath.Ext(file), ".properties") {
-			parse = parseProperties
-		}
-		if documents, err = parse(file, text); err != nil {
-			return err
-		}
-		if len(documents) > maxDocuments {
-			return fmt.Errorf("%s: past the limit of %d documents in a file", file, maxDocuments)
-		}
-		r.parsed[identity] = documents
-	}
-	for _, document := range documents {
+	r.set.Files = append(r.set.Files, File{Name: file, Text: parsed.text})
+	for _, document := range parsed.documents {
 		if err := r.takeDocument(document, filepath.Dir(file)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+type parsedFile struct {
+	text      string
+	documents []*Node
+}
+
+func parserOf(file string) func(file, text string) ([]*Node, error) {
+	if strings.EqualFold(filepath.Ext(file), ".properties") {
+		return parseProperties
+	}
+	return parseYAML
+}
+
+func (r *sourceReader) parse(file string) (parsed parsedFile, err error) {
+	if parsed, done := r.parsed[r.Identity(file)]; done {
+		return parsed, nil
+	}
+	if parsed.text, err = r.Text(file); err != nil {
+		return parsed, err
+	}
+	documents, err := parserOf(file)(file, parsed.text)
+	if err != nil {
+		return parsed, err
+	}
+	for _, document := range documents {
+		unwrapped, err := r.unwrap(document)
+		if err != nil {
+			return parsed, err
+		}
+		if parsed.documents = append(parsed.documents, unwrapped...); len(parsed.documents) > maxDocuments {
+			return parsed, fmt.Errorf("%s: past the limit of %d documents in a file", file, maxDocuments)
+		}
+	}
+	r.parsed[r.Identity(file)] = parsed
+	return parsed, nil
 }
 
 func (r *sourceReader) takeDocument(document *Node, dir string) error {
@@ -219,7 +251,11 @@ func (r *sourceReader) readOverrides() error {
 			return err
 		}
 	}
-	r.overrides = []*Node{parseEnvironment(r.sources.Env, r.sources.DashedKeys), properties}
+	environment, err := r.readEnvironment()
+	if err != nil {
+		return err
+	}
+	r.overrides = append(environment, properties)
 	for i, text := range r.sources.Overlays {
 		name := "overlay"
 		if len(r.sources.Overlays) > 1 {

@@ -15,6 +15,10 @@ type Node struct {
 	Value    *Value
 	Parent   *Node
 	Children []*Node
+	// Shortcut is set for a node whose children were written by position, in one value.
+	Shortcut bool
+	// from is the node of the strongest source that was merged into this one.
+	from *Node
 	// byID is kept only for nodes with many children.
 	byID map[string]*Node
 }
@@ -123,6 +127,7 @@ func (n *Node) MergeChild(source *Node) {
 	for _, name := range source.Names {
 		child.addName(name)
 	}
+	child.from = source
 	child.merge(source)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/bootjar"
+	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
 // code is the app's own: its Java and Kotlin sources, and then the classes in its jar.
@@ -33,7 +34,7 @@ func readCode(m module, jar *bootjar.Jar) code {
 	_ = fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, err error) error {
 		if extension := filepath.Ext(path); err == nil && entry.Type().IsRegular() && (extension == ".java" || extension == ".kt") {
 			text, _ := fs.ReadFile(sources, path)
-			all = append(all, unit{file: m.relative(filepath.Join(root, path)), text: withoutComments(string(text))})
+			all = append(all, unit{file: m.relative(filepath.Join(root, path)), text: springconfig.WithoutComments(string(text))})
 		}
 		return nil
 	})
@@ -46,18 +47,6 @@ func readCode(m module, jar *bootjar.Jar) code {
 		}
 	}
 	return all
-}
-
-// Strings are matched too, so that the // of a URL opens no comment.
-var commentOrString = regexp.MustCompile(`(?s:""".*?""")|"(?:[^"\\\n]|\\.)*"|'\\?"'|//.*|(?s:/\*.*?\*/)`)
-
-func withoutComments(text string) string {
-	return commentOrString.ReplaceAllStringFunc(text, func(match string) string {
-		if match[0] != '/' {
-			return match
-		}
-		return strings.Repeat("\n", strings.Count(match, "\n"))
-	})
 }
 
 func containsAny(text string, parts ...string) bool {

@@ -30,6 +30,25 @@ var (
 // module is the folder of the app's build file, inside the project's folder root.
 type module struct{ root, dir string }
 
+// ModuleIn gives the folder of the app in a project: its own if it has config files, or else that of its one gateway or service.
+func ModuleIn(root string) (string, error) {
+	if len(configIn(root)) > 0 {
+		return root, nil
+	}
+	m, err := findModule(root)
+	return m.dir, err
+}
+
+// BuildCommand builds the jar of the project in a folder.
+func BuildCommand(root string) string {
+	m, err := findModule(root)
+	if err != nil {
+		m = module{root, root}
+	}
+	_, command := m.builder()
+	return command
+}
+
 func findModule(root string) (module, error) {
 	if len(configIn(filepath.Join(root, resources))) > 0 {
 		return module{root, root}, nil

@@ -9,7 +9,6 @@ import (
 
 var (
 	plainYAML = regexp.MustCompile(`^(--)?[\w/.]([\w/.:*@-]*[\w/*])?$`)
-	plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 )
 
 // yamlText writes a project's text so that the harness file reads it back unchanged.
@@ -36,10 +35,3 @@ func gherkinText(text string) string {
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}

@@ -14,6 +14,7 @@ import (
 	"text/template"
 
 	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/shell"
 )
 
 const firstFeature = "features/first.feature"
@@ -81,7 +82,7 @@ func Init(options Options) (Result, error) {
 		result.Next = append(result.Next, "(cd features && go test -count=1 -timeout 1h)")
 	}
 	if filepath.Clean(options.Dir) != "." && len(result.Next) > 0 {
-		result.Next = append([]string{"cd " + shellWord(options.Dir)}, result.Next...)
+		result.Next = append([]string{"cd " + shell.Words(options.Dir)}, result.Next...)
 	}
 	for _, file := range outputs {
 		path := filepath.Join(options.Dir, file.path)
@@ -112,7 +113,7 @@ func Temporary(options Options) (*harness.File, Result, error) {
 	for _, name := range draft.ServiceNames() {
 		if draft.Services[name].Image == "" {
 			return nil, result, fmt.Errorf("the %s contacts a %s service, and only a harness file can say what stands in for it; "+
-				"write one with `breakertest init %s`, and fill in services.%[2]s", draft.Key(), name, shellWord(options.Dir))
+				"write one with `breakertest init %s`, and fill in services.%[2]s", draft.Key(), name, shell.Words(options.Dir))
 		}
 	}
 	file, err := harness.Parse(filepath.Join(options.Dir, harness.DefaultPath), render("breakertest.yaml.tmpl", draft))

@@ -197,7 +197,8 @@ func (c *Config) resolveBulkhead(b *Breaker) {
 	b.BulkheadWait = s.duration("max-wait-duration", 0)
 	if c.MVC {
 		b.MaxConcurrentCalls = b.MaxConcurrentCalls.Doubted("a blocking breaker's bulkhead depends on the classpath")
-	} else if c.Release.train < train2025_0 {
+	} else if _, own := c.modules[Bulkheads].instances[b.Name]; c.Release.breakerTrain < train2025_0 && (c.filtered[b.Name] || !own) {
+		// Before 2025.0 a filter passes no bulkhead, and only an annotation does.
 		b.MaxConcurrentCalls = byDefault(0)
 	}
 	b.MaxConcurrentCalls = switchedOff(b.MaxConcurrentCalls, c.Root.At("spring.cloud.circuitbreaker.bulkhead.resilience4j.enabled"), false)

@@ -27,7 +27,9 @@ type Config struct {
 
 	modules    map[Module]*module
 	routeIndex map[string]int
-	noted      map[Flaw]bool
+	// filtered are the breakers that a filter names.
+	filtered map[string]bool
+	noted    map[Flaw]bool
 	// running is set by InForce.
 	running *running
 }
@@ -35,7 +37,7 @@ type Config struct {
 // Load reads a config. It fails on files that can't be parsed, on cycles and past a limit.
 // A value that Spring would reject is a Flaw instead, and its setting is unknown.
 func Load(options Options) (*Config, error) {
-	c := &Config{routeIndex: map[string]int{}, noted: map[Flaw]bool{}}
+	c := &Config{routeIndex: map[string]int{}, filtered: map[string]bool{}, noted: map[Flaw]bool{}}
 	files := properties.Disk{FS: options.FS}
 	project, err := findProject(files, options.Paths)
 	if err != nil {
@@ -64,7 +66,10 @@ func Load(options Options) (*Config, error) {
 	if err := c.bindRoutes(); err != nil {
 		return nil, err
 	}
+	c.checkOtherModules(project)
+	c.checkFeignTimeouts()
 	c.findIgnoredKeys(layers.Documents)
+	c.findUnreadKeys(layers.Documents, project)
 	c.noteUnknowns()
 	return c, nil
 }

@@ -21,6 +21,8 @@ type Definition struct {
 	// args has the arguments by name, once a shortcut's are named.
 	args *properties.Node
 	node *properties.Node
+	// written is the files' form of one that the running app showed.
+	written *Definition
 }
 
 // Arg finds an argument by any spelling of its name, or in a shortcut by its position from 0.
@@ -88,7 +90,7 @@ func (c *Config) bindShortcut(n *properties.Node) Definition {
 	if c.MVC {
 		fields = mvcShortcutFields[name]
 	}
-	d.args = &properties.Node{Parent: n.Parent, Element: n.Element}
+	d.args = &properties.Node{Parent: n.Parent, Element: n.Element, Shortcut: true}
 	for i, text := range properties.SplitCommas(rest) {
 		arg := *n.Value
 		if arg.Value = text; !arg.Known && !strings.ContainsAny(text, "$@") {

@@ -95,6 +95,9 @@ var moduleFields = map[Module][]field{
 
 // bind converts a node's value as Spring would. It reports false if the node leaves the field unset.
 func (c *Config) bind(n *properties.Node, f field) (Setting[bound], bool) {
+	if c.ignoreShape(n, f.kind == listKind) {
+		return Setting[bound]{}, false
+	}
 	if n != nil && f.kind == listKind {
 		return c.bindList(n), true
 	}
@@ -123,7 +126,33 @@ func (c *Config) bind(n *properties.Node, f field) (Setting[bound], bool) {
 			Message: fmt.Sprintf("%s has no unit, so %s means %s, not %[2]s seconds", f.key, n.Text(), FormatDuration(d)),
 		})
 	}
+	c.doubtUnit(n, f, setting.Value.duration)
 	return setting, true
+}
+
+// ignoreShape notes keys below one that takes a value.
+func (c *Config) ignoreShape(n *properties.Node, takesList bool) bool {
+	if n == nil || n.Value != nil || len(n.Children) == 0 || takesList && n.IsList() {
+		return false
+	}
+	found := "keys"
+	if n.IsList() {
+		found = "a list"
+	}
+	c.ignore(n, fmt.Sprintf("%s takes a value, so Spring drops it with %s below it", n.Label(), found), "# write the value on the key's own line")
+	return true
+}
+
+// doubtUnit questions a timeout in seconds whose number is a usual one for milliseconds.
+func (c *Config) doubtUnit(n *properties.Node, f field, d time.Duration) {
+	const roundMilliseconds = 500
+	digits, inSeconds := strings.CutSuffix(n.Text(), "s")
+	if f.plausible == shortestLikelyTimeout && inSeconds && properties.AllDigits(digits) && d > 0 && d%(roundMilliseconds*time.Second) == 0 {
+		c.flaw(Flaw{
+			Kind: WrongUnit, Origin: n.Origin, Fix: n.Line(digits + "ms"),
+			Message: fmt.Sprintf("%s is %s, which is over %d minutes; milliseconds may have been meant", f.key, n.Text(), (d-1)/time.Minute),
+		})
+	}
 }
 
 func (c *Config) bindList(n *properties.Node) Setting[bound] {
@@ -199,7 +228,7 @@ func (f field) wants(text string) (wanted, example string) {
 		}
 		return wanted, example
 	case intKind:
-		if d, err := time.ParseDuration(text); err == nil && d > 0 && f.key == "connect-timeout" {
+		if d, err := time.ParseDuration(text); err == nil && d > 0 && strings.HasSuffix(f.key, "-timeout") {
 			return "a whole number of milliseconds", fmt.Sprint(d.Milliseconds())
 		}
 		return fmt.Sprintf("a whole number, at least %g", f.least), "10"

@@ -18,6 +18,8 @@ const (
 	Unitless
 	// NotMilliseconds is a timeout in route metadata that isn't a whole number.
 	NotMilliseconds
+	// WrongUnit is a timeout in seconds whose number looks like milliseconds.
+	WrongUnit
 )
 
 // Flaw is a key that doesn't do what it seems to.
@@ -30,6 +32,8 @@ type Flaw struct {
 	Harmless bool
 	// Fatal is set for a dead key that also stops the application from starting.
 	Fatal bool
+	// Starts is set for a rejected key that fails only the requests on its route.
+	Starts bool
 }
 
 // flaw notes a flaw once, though a default filter or an anchor may bring it up many times.

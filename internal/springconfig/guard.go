@@ -45,8 +45,11 @@ func (c *Config) bindFilters(route *Route, breakers map[string]*Breaker) {
 		c.checkShortcut(filter)
 		switch filter.Name {
 		case "CircuitBreaker":
+			if c.MVC && !c.hasBreakerID(filter, route.ID) {
+				continue
+			}
 			guard := c.bindGuard(filter, route.ID)
-			if breakers[guard.Name] == nil {
+			if c.filtered[guard.Name] = true; breakers[guard.Name] == nil {
 				breakers[guard.Name] = new(c.Breaker(guard.Name))
 			}
 			guard.Position, guard.Breaker = position, breakers[guard.Name]
@@ -72,7 +75,7 @@ func (c *Config) bindFilters(route *Route, breakers map[string]*Breaker) {
 				c.flaw(Flaw{
 					Kind: Ignored, Fatal: true, Origin: filter.node.Origin,
 					Message: "the Hystrix filter was removed in Spring Cloud 2020.0, so the application won't start",
-					Fix:     "- name: CircuitBreaker\n  args:\n    name: myBreaker\n    fallbackUri: forward:/fallback",
+					Fix:     "# in place of this filter:\n" + strings.TrimPrefix(breakerFilterFix(filter.node, "name", "myBreaker", "forward:/fallback"), inPlaceOfLine+"\n"),
 				})
 			}
 		default:
@@ -83,6 +86,28 @@ func (c *Config) bindFilters(route *Route, breakers map[string]*Breaker) {
 	}
 }
 
+// hasBreakerID reports whether a WebMVC gateway's filter names its breaker. Unlike WebFlux, it does not fall back on the route's id.
+func (c *Config) hasBreakerID(filter Definition, routeID string) bool {
+	const firstWithShortcut = 4
+	const fails = ", so every request on the route fails"
+	id := filter.args.Child("id").Text()
+	switch old := c.Release.train == train2023_0 && c.Release.patch >= 0 && c.Release.patch < firstWithShortcut; {
+	case filter.Shortcut && old:
+		c.flaw(Flaw{
+			Kind: Rejected, Starts: true, Origin: filter.node.Origin, Fix: longForm(filter.node, filter.Name, shown("id", cmp.Or(id, routeID), Origin{})),
+			Message: "before Spring Cloud 2023.0.4 the CircuitBreaker shortcut gives the breaker no id" + fails,
+		})
+	case id == "":
+		c.flaw(Flaw{
+			Kind: Rejected, Starts: true, Origin: filter.node.Origin, Fix: filter.SetArg("id", cmp.Or(filter.args.Child("name").Text(), routeID)),
+			Message: "the WebMVC gateway's CircuitBreaker filter has no id" + fails,
+		})
+	default:
+		return true
+	}
+	return false
+}
+
 func (c *Config) bindGuard(filter Definition, routeID string) Guard {
 	nameKey, keys := "name", []string{"name", "fallbackUri", "statusCodes", "resumeWithoutError", "routeId"}
 	if c.MVC {
@@ -90,6 +115,8 @@ func (c *Config) bindGuard(filter Definition, routeID string) Guard {
 	}
 	args := filter.args
 	name := args.Child(nameKey)
+	c.ignoreShape(name, false)
+	c.ignoreShape(args.Child("fallbackuri"), false)
 	guard := Guard{
 		Name:     cmp.Or(name.Text(), routeID),
 		Known:    name.Text() == "" || name.Value.Known && !strings.HasPrefix(name.Text(), "#{"),
@@ -115,7 +142,7 @@ func (c *Config) bindGuard(filter Definition, routeID string) Guard {
 }
 
 func (c *Config) bindStatusCodes(n *properties.Node) Setting[[]int] {
-	if n == nil {
+	if n == nil || c.ignoreShape(n, true) {
 		return byDefault([]int(nil))
 	}
 	list := c.bindList(n)
@@ -161,7 +188,7 @@ func (c *Config) checkShortcut(filter Definition) {
 	if strings.Contains(filter.Args[0].Value, "=") {
 		message = fmt.Sprintf("a shortcut has no named values, so this breaker is called %q and has no fallback", filter.Args[0].Value)
 	}
-	c.ignore(filter.node, message, fmt.Sprintf("- name: CircuitBreaker\n  args:\n    name: %s\n    fallbackUri: %s", name, fallback))
+	c.ignore(filter.node, message, breakerFilterFix(filter.node, "name", name, fallback))
 }
 
 func (c *Config) bindRateLimiter(filter Definition) RateLimiter {

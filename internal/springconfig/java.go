@@ -20,6 +20,11 @@ type Java struct {
 	// FeignClients are the names of the Feign clients.
 	FeignClients []string
 
+	// Breakers and Retries are set when code uses either, in any way.
+	Breakers, Retries bool
+	// Sources are the files that were searched.
+	Sources []string
+
 	customizers []customizer
 	// literals are the strings in sources that use Resilience4j.
 	literals map[string]bool
@@ -64,7 +69,7 @@ func (p project) scanSources(d properties.Disk) Java {
 				folders = append(folders, file)
 			} else if extension := filepath.Ext(file); entry.Type().IsRegular() && (extension == ".java" || extension == ".kt") {
 				if text, err := d.Text(file); err == nil {
-					j.Searched = true
+					j.Searched, j.Sources = true, append(j.Sources, file)
 					j.scan(file, text)
 				}
 			}
@@ -75,7 +80,7 @@ func (p project) scanSources(d properties.Disk) Java {
 
 var (
 	// Strings are matched too, so that the "/*" in a path such as "/api/**" opens no comment.
-	commentOrString = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|//.*|(?s:/\*.*?\*/)`)
+	commentOrString = regexp.MustCompile(`(?s:""".*?""")|"(?:[^"\\\n]|\\.)*"|'\\?"'|//.*|(?s:/\*.*?\*/)`)
 	stringLiteral   = regexp.MustCompile(`"((?:[^"\\\n]|\\.)*)"`)
 	routeCode       = regexp.MustCompile(`\.routes\s*(\(\)|\{)|GatewayRouterFunctions\.route\(|implements\s+RouteDefinition(Locator|Repository)`)
 	feignClient     = regexp.MustCompile(`@FeignClient\s*\(\s*(?:[^)]*?\b(?:name|value)\s*=\s*)?"([^"]+)"`)
@@ -83,18 +88,23 @@ var (
 	moduleCode      = regexp.MustCompile(`\b(CircuitBreaker|TimeLimiter|Bulkhead)(?:ConfigCustomizer\s*(?:\.of\s*\(\s*(?:"([^"]+)")?|[({])|Registry\s*\.\s*(?:of|custom)\w*\s*\()`)
 )
 
+// WithoutComments blanks the comments of a Java or Kotlin source, and keeps its line numbers.
+func WithoutComments(text string) string {
+	return commentOrString.ReplaceAllStringFunc(text, func(match string) string {
+		if match[0] != '/' {
+			return match
+		}
+		return strings.Repeat("\n", strings.Count(match, "\n"))
+	})
+}
+
 func (j *Java) scan(file, text string) {
 	if !slices.ContainsFunc([]string{"resilience4j", "CircuitBreaker", "Route", "FeignClient"}, func(word string) bool {
 		return strings.Contains(text, word)
 	}) {
 		return
 	}
-	text = commentOrString.ReplaceAllStringFunc(text, func(match string) string {
-		if match[0] == '"' {
-			return match
-		}
-		return strings.Repeat("\n", strings.Count(match, "\n"))
-	})
+	text = WithoutComments(text)
 	if at := routeCode.FindStringIndex(text); at != nil && strings.Contains(text, "cloud.gateway") && j.Routes.IsDefault() {
 		j.Routes = originAt(file, text, at[0])
 	}
@@ -105,6 +115,7 @@ func (j *Java) scan(file, text string) {
 	if !strings.Contains(text, "resilience4j") && !strings.Contains(strings.ToLower(text), "circuitbreaker") {
 		return
 	}
+	j.Breakers, j.Retries = true, j.Retries || strings.Contains(text, "resilience4j.retry")
 	for _, match := range stringLiteral.FindAllStringSubmatch(text, -1) {
 		j.literals[match[1]] = true
 	}

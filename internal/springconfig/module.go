@@ -93,11 +93,27 @@ func (c *Config) bindSection(m *module, section *properties.Node, title string, 
 			continue
 		}
 		for _, name := range n.Names {
+			if rival := into[name]; rival != nil && rival.node.Parent == section && !c.displaces(m, n, rival) {
+				continue
+			}
 			block := &Block{Name: name, Section: title, Aliases: n.Names, Origin: n.Origin, node: n, values: values}
 			block.Base = values["base-config"].Value.text
 			into[name], m.blocks = block, append(m.blocks, block)
 		}
 	}
+}
+
+// displaces settles a name that is spelt both with brackets and without. Spring binds the spelling that it meets
+// first, going from the strongest source to the weakest, and through each from its top.
+func (c *Config) displaces(m *module, n *properties.Node, rival *Block) bool {
+	winner, loser := rival.node, n
+	if n.Origin.File != rival.Origin.File {
+		winner, loser = n, rival.node
+		m.blocks = slices.DeleteFunc(m.blocks, func(block *Block) bool { return block == rival })
+	}
+	c.ignore(loser, fmt.Sprintf("Spring takes the settings of %s from %s (%s) alone, so those under this spelling are ignored", rival.Name, winner.Key(), winner.Origin.Place()),
+		"# spell it as "+winner.Key())
+	return winner == n
 }
 
 func (c *Config) bindBlock(m Module, n *properties.Node) map[string]Setting[bound] {
@@ -112,7 +128,7 @@ func (c *Config) bindBlock(m Module, n *properties.Node) map[string]Setting[boun
 	}
 	for _, child := range n.Children {
 		f, ok := findField(m, child.ID)
-		if !ok || f.since > c.Release.train {
+		if !ok || f.since > c.Release.breakerTrain {
 			c.ignoreSetting(m, child)
 		} else if setting, set := c.bind(child, f); set {
 			values[f.key] = c.checkClasses(child, setting)

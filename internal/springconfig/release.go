@@ -15,10 +15,13 @@ type Release struct {
 	Source string
 	// train is 20250 for 2025.0. patch is -1 when only the train is known.
 	train, patch int
+	// breakerTrain differs from train when the build pins the gateway to another release than its BOM's.
+	breakerTrain int
 }
 
 const (
 	train2022_0 = 20220
+	train2023_0 = 20230
 	train2025_0 = 20250
 	train2025_1 = 20251
 
@@ -32,7 +35,7 @@ func (r Release) Assumed() bool { return r.Source == "assumed" }
 
 // NamedConfigsInherit reports whether a breaker config with no base-config inherits configs.default.
 // That ended with Resilience4j 2.3, which came with Spring Cloud 2025.1.
-func (r Release) NamedConfigsInherit() bool { return r.train < train2025_1 }
+func (r Release) NamedConfigsInherit() bool { return r.breakerTrain < train2025_1 }
 
 var (
 	calendarRelease = regexp.MustCompile(`^(20[2-9]\d)\.(\d)(?:\.(\d{1,3}|x))?(?:[-.][A-Za-z][\w.-]*)?$`)
@@ -46,6 +49,7 @@ func parseRelease(name, source string) (Release, bool) {
 		return release, namedRelease.MatchString(name)
 	}
 	release.train, _ = strconv.Atoi(match[1] + match[2])
+	release.breakerTrain = release.train
 	if patch, err := strconv.Atoi(match[3]); err == nil {
 		release.patch = patch
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -144,6 +145,9 @@ func (c *Config) bindClientTimeouts(gateway *properties.Node) {
 	}
 }
 
+// withoutScheme leaves out what may hold a password.
+var withoutScheme = regexp.MustCompile(`^(//)?[\w.-]+(:\d+)?(/[^:@?]*)?$`)
+
 var routeKeys = []string{"id", "uri", "predicates", "filters", "metadata", "order", "enabled"}
 
 func (c *Config) bindRoute(index int, n *properties.Node, defaults []Definition) Route {
@@ -155,9 +159,15 @@ func (c *Config) bindRoute(index int, n *properties.Node, defaults []Definition)
 	}
 	if uri := n.Child("uri"); uri.Text() != "" {
 		route.URI = properties.WithValue(uri.Value.Setting, uri.Text())
+		if route.URI.Known && withoutScheme.MatchString(uri.Text()) {
+			c.flaw(Flaw{
+				Kind: Rejected, Origin: uri.Origin, Fix: uri.Line("http://" + strings.TrimPrefix(uri.Text(), "//")),
+				Message: "the uri of route " + route.ID + " has no scheme, so the application won't start, or answers each request on it with an empty 200",
+			})
+		}
 	} else {
 		route.URI.Origin = Origin{File: n.Origin.File, Line: n.Origin.Line, Doubt: "missing"}
-		c.reject(n, "route "+route.ID+" has no uri", "uri: lb://service-name")
+		c.reject(n, "route "+route.ID+" has no uri", n.LineBelow("uri", "lb://service-name"))
 	}
 	if order, ok := c.bind(n.Child("order"), field{key: "order", kind: intKind, least: math.MinInt32}); ok {
 		route.Order = int(order.Value.number)
@@ -165,11 +175,11 @@ func (c *Config) bindRoute(index int, n *properties.Node, defaults []Definition)
 	route.Predicates = c.bindDefinitions(n.Child("predicates"))
 	for _, predicate := range route.Predicates {
 		if predicate.Shortcut && predicate.Known && !strings.Contains(predicate.node.Text(), "=") {
-			c.reject(predicate.node, "a predicate must have the form Name=value", "# write it as an entry of a list, such as\n- Path=/a/**,/b/**")
+			c.reject(predicate.node, "a predicate must have the form Name=value", "# write it as one entry of a list, such as Path=/a/**,/b/**")
 		}
 	}
 	if len(n.Child("predicates").All()) == 0 && len(route.Predicates) == 0 {
-		c.reject(n, "route "+route.ID+" has no predicates", "predicates:\n  - Path=/**")
+		c.reject(n, "route "+route.ID+" has no predicates", n.LineBelow("predicates[0]", "Path=/**"))
 	}
 	route.Filters = interleave(defaults, c.bindDefinitions(n.Child("filters")))
 	route.ResponseTimeout, route.ConnectTimeout = c.ResponseTimeout, c.ConnectTimeout
@@ -191,7 +201,7 @@ func (c *Config) bindMetadata(route *Route, metadata *properties.Node) {
 	for i, timeout := range []*Duration{&route.ResponseTimeout, &route.ConnectTimeout} {
 		key := []string{"response-timeout", "connect-timeout"}[i]
 		n := metadata.At(key)
-		if n.Text() == "" {
+		if c.ignoreShape(n, false) || n.Text() == "" {
 			continue
 		}
 		if !slices.Contains(n.Names, key) {

@@ -13,7 +13,7 @@ import (
 func (c *Config) bindRunningRoutes() {
 	// The binder notes flaws, which are the files' business, so it works on a copy.
 	binder := *c
-	binder.noted, binder.Flaws = map[Flaw]bool{}, nil
+	binder.noted, binder.filtered, binder.Flaws = map[Flaw]bool{}, map[string]bool{}, nil
 	breakers := map[string]*Breaker{}
 
 	c.Defaults = Route{Filters: c.Defaults.Filters, ResponseTimeout: c.ResponseTimeout, ConnectTimeout: c.ConnectTimeout}
@@ -128,7 +128,9 @@ func (c *Config) bindRunningDefinitions(seen []probe.Definition, written []Defin
 			written = slices.Delete(written, i, i+1)
 		}
 		for _, bound := range c.bindDefinitions(properties.TreeOf(entry(d, source), source.Origin)) {
-			bound.Default = source.Default
+			if bound.Default = source.Default; source.node != nil {
+				bound.written = &source
+			}
 			definitions = append(definitions, bound)
 		}
 	}
@@ -140,11 +142,14 @@ func entry(d probe.Definition, source Definition) []Property {
 	if len(d.Args) > 0 && strings.HasPrefix(d.Args[0].Key, "_genkey_") {
 		return []Property{shown("[0]", d.Name+"="+strings.Join(argValues(d), ","), source.Origin)}
 	}
-	keys := []Property{shown("[0].name", d.Name, source.Origin)}
+	keys, written := []Property{shown("[0].name", d.Name, source.Origin)}, source.args.Resolved()
 	for _, arg := range d.Args {
 		origin := source.Origin
-		if i := slices.IndexFunc(source.Args, func(w Property) bool { return SameKey(unindexed(w.Key), unindexed(arg.Key)) }); i >= 0 {
-			origin = source.Args[i].Origin
+		if i := slices.IndexFunc(written, func(w Property) bool { return SameKey(unindexed(w.Key), unindexed(arg.Key)) }); i >= 0 {
+			origin = written[i].Origin
+		} else if d.Name == "Retry" && source.node != nil && unindexed(arg.Key) == "series" {
+			// The app shows the default as if it were written.
+			origin = Origin{}
 		}
 		keys = append(keys, shown("[0].args."+arg.Key, arg.Value, origin))
 	}

@@ -23,6 +23,8 @@ type Plan struct {
 	Profiles []string
 	// Faults asks for Trials.
 	Faults bool
+	// Thorough asks for Guards and FallbackTrials too.
+	Thorough bool
 }
 
 // Survey is one app, as it runs with its mocks.
@@ -62,6 +64,25 @@ type Entry struct {
 	// PostRefused is the status with which the app turned away a healthy POST to a route whose Request has
 	// another method. It is 0 if that got through, or if the route takes none.
 	PostRefused int
+
+	// Guards are the breakers around the calls to each upstream, outermost first.
+	Guards map[string][]string
+	// Fallbacks are the paths to which a route's breakers forward, outermost first.
+	Fallbacks []string
+	// FallbackTrials has a reset connection for each method that reaches the upstream.
+	FallbackTrials []FallbackTrial
+}
+
+// FallbackTrial is a Trial with a request of its own.
+type FallbackTrial struct {
+	Trial
+	Request routematch.Request
+}
+
+// Readable reports whether an entry's filters tell which breakers it has.
+func (s *Survey) Readable(entry Entry) bool {
+	route, _ := s.Config.Route(entry.Name)
+	return !entry.Endpoint && !route.Opaque && !s.Config.MVC
 }
 
 // Fault is what a mock did in a Trial, in the words of the step that makes it do so.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/properties"
 	"github.com/breakertest/breakertest/internal/springconfig"
 )
 
@@ -80,7 +81,12 @@ func (w *Wiring) layers(source *source, config *springconfig.Config, evidence la
 	if err != nil {
 		return nil, err
 	}
-	given, err := merge(source.served(config), sortedLayer(w.places.pointers(w.file)), sortedLayer(w.app.Properties), evidence, overlays)
+	// The harness's own JSON takes the place of the app's.
+	own, err := springconfig.Flatten(properties.JSONVariable, w.app.Env[properties.JSONVariable])
+	if err != nil {
+		return nil, err
+	}
+	given, err := merge(source.served(config), own, sortedLayer(w.places.pointers(w.file)), sortedLayer(w.app.Properties), evidence, overlays)
 	if err != nil {
 		return nil, err
 	}

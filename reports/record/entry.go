@@ -141,6 +141,11 @@ type Limit struct {
 	Label    string        `json:"label"`
 	Value    time.Duration `json:"value"`
 	Asserted bool          `json:"asserted,omitempty"`
+	// Traffic and Status, such as 200 or 5xx, are set for a bound that speaks only of those requests.
+	Traffic int    `json:"traffic,omitempty"`
+	Status  string `json:"status,omitempty"`
+	// Measured is the latency that broke a bound, if one did.
+	Measured time.Duration `json:"measured,omitempty"`
 }
 
 // Stall is a stretch in which the machine was starved of CPU.

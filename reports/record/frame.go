@@ -45,6 +45,7 @@ const (
 	kindRefusal
 	kindNote
 	kindClock
+	kindCheck
 )
 
 // firstEssentialKind starts the kinds without which a record would be misread. A reader skips
@@ -143,6 +144,8 @@ func encode(entry Entry) ([][]byte, error) {
 		k = kindNote
 	case Clock:
 		k = kindClock
+	case Check:
+		k = kindCheck
 	default:
 		return nil, fmt.Errorf("%w: %T", errUnknownKind, entry)
 	}
@@ -196,6 +199,8 @@ func decode(k kind, payload []byte) (Entry, error) {
 		return decodeJSON[Note](payload)
 	case kindClock:
 		return decodeJSON[Clock](payload)
+	case kindCheck:
+		return decodeJSON[Check](payload)
 	}
 	if k < firstEssentialKind {
 		return nil, nil

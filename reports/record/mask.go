@@ -121,6 +121,8 @@ func (m *masker) entry(entry Entry) Entry {
 		// A guess would take the port of "auth-token:8080" for a secret.
 		e.Address = m.known.replace(e.Address)
 		return e
+	case Check:
+		return m.check(e)
 	case Note:
 		m.prose(&e.Text)
 		return e
@@ -166,6 +168,20 @@ func (m *masker) entry(entry Entry) Entry {
 		return e
 	}
 	return entry
+}
+
+func (m *masker) check(c Check) Check {
+	c.Findings, c.Breakers, c.Entries = slices.Clone(c.Findings), slices.Clone(c.Breakers), slices.Clone(c.Entries)
+	for i := range c.Findings {
+		m.prose(&c.Findings[i].Message, &c.Findings[i].Fix, &c.Findings[i].Shows)
+	}
+	for i := range c.Breakers {
+		m.prose(&c.Breakers[i].Reason)
+	}
+	for i := range c.Entries {
+		m.prose(&c.Entries[i].Obstacle)
+	}
+	return c
 }
 
 // events masks each distinct error once, since most in a batch are the same.

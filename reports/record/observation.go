@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"github.com/breakertest/breakertest/internal/findings"
 )
 
 // BreakerEvents is a batch of the events that one app's breakers published.
@@ -65,6 +67,10 @@ type Clock struct {
 	Uncertainty time.Duration `json:"uncertainty"`
 }
 
+// Check is what breakertest check concluded from the scenarios before it. docs/check.md describes its fields.
+type Check struct{ findings.Report }
+
+func (Check) entry()         {}
 func (BreakerEvents) entry() {}
 func (Reading) entry()       {}
 func (Refusal) entry()       {}

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,8 @@ import (
 	"strings"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"github.com/breakertest/breakertest/internal/printable"
 )
 
 // maxTargetBytes bounds a targets file together with the bodies that it names.
@@ -30,10 +31,11 @@ func ReadTargets(fsys fs.FS, name, baseURL string) ([]Target, error) {
 		return nil, fmt.Errorf("cannot read the targets: %w", err)
 	}
 	number := 0
-	for line := range bytes.Lines(bytes.TrimPrefix(content, []byte("\ufeff"))) {
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(content), "\ufeff"))
+	for line := range strings.Lines(text) {
 		number++
-		if err := file.parse(string(bytes.TrimSpace(line))); err != nil {
-			return nil, fmt.Errorf("%s:%d: %w", name, number, err)
+		if err := file.parse(strings.TrimSpace(line)); err != nil {
+			return nil, fmt.Errorf("%s:%d: %w%s", name, number, err, printable.OddSpaces(line))
 		}
 	}
 	if len(file.targets) == 0 {

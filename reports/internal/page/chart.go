@@ -3,6 +3,8 @@ package page
 import (
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/breakertest/breakertest/reports/internal/story"
@@ -39,6 +41,11 @@ type limit struct {
 	Label    string  `json:"label"`
 	Value    float64 `json:"value"`
 	Asserted bool    `json:"asserted,omitempty"`
+	// Start and End are those of the requests that it speaks of. End is 0 for all.
+	Start float64 `json:"start,omitempty"`
+	End   float64 `json:"end,omitempty"`
+	// Outcomes are the only ones that it speaks of, if it is set.
+	Outcomes []int `json:"outcomes,omitempty"`
 }
 
 type outcome struct {
@@ -53,6 +60,8 @@ type traffic struct {
 	// Targets are the first few of Of.
 	Targets []string `json:"targets"`
 	Of      int      `json:"of"`
+	// Relayed is set if an app stands between the gateway and the mocks, so that several attempts need be no retry.
+	Relayed bool `json:"relayed,omitempty"`
 }
 
 type rates struct {
@@ -85,9 +94,32 @@ func (s *scenario) Chart() *chart {
 	s.addLanes(c)
 	s.addRequests(c)
 	for _, l := range s.Limits {
-		c.Limits = append(c.Limits, limit{label(l.Label), words.Millis(l.Value), l.Asserted})
+		c.Limits = append(c.Limits, s.limit(l))
 	}
 	return c
+}
+
+func limitText(l record.Limit) string {
+	text := l.Label + " " + words.Duration(l.Value)
+	if l.Asserted && l.Label != "asserted" {
+		return "asserted: " + text
+	}
+	return text
+}
+
+func (s *scenario) limit(l record.Limit) limit {
+	drawn := limit{Label: label(limitText(l)), Value: words.Millis(l.Value), Asserted: l.Asserted}
+	for _, t := range s.Traffic {
+		if t.ID == l.Traffic && t.End != nil && len(s.Traffic) > 1 {
+			drawn.Start, drawn.End = s.millis(t.At), s.millis(t.End.At)
+		}
+	}
+	for i, o := range s.Outcomes {
+		if l.Status != "" && o.Status > 0 && strings.HasPrefix(strconv.Itoa(o.Status), strings.TrimRight(l.Status, "x")) {
+			drawn.Outcomes = append(drawn.Outcomes, i)
+		}
+	}
+	return drawn
 }
 
 func (s *scenario) addLanes(c *chart) {
@@ -161,6 +193,7 @@ func (s *scenario) addRequests(c *chart) {
 	}
 	for _, t := range s.Traffic {
 		drawn := traffic{Step: t.Step + 1, Targets: []string{}, Of: len(t.Targets)}
+		drawn.Relayed = slices.ContainsFunc(t.Services, func(name string) bool { return s.Rates.Upstream[name] == nil })
 		for _, target := range t.Targets[:min(len(t.Targets), mostTargets)] {
 			drawn.Targets = append(drawn.Targets, label(target))
 		}

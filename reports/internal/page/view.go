@@ -17,8 +17,10 @@ import (
 
 type view struct {
 	*story.Story
-	Counts   []verdictCount
-	Failures []*scenario
+	Counts []verdictCount
+	// Failures are grouped by cause.
+	Failures [][]*scenario
+	Map      *systemMap
 	Features []*feature
 	Tags     []string
 	Versions []story.Fact
@@ -40,8 +42,7 @@ type feature struct {
 
 type scenario struct {
 	*story.Scenario
-	Anchor string
-	Open   bool
+	Open bool
 	// Excerpts are the ends of the logs, by application.
 	Excerpts []story.Fact
 }
@@ -64,8 +65,8 @@ func newView(s *story.Story) *view {
 		logs += len(told.Logs)
 	}
 	shown := map[*story.Scenario]*scenario{}
-	for i, told := range s.Scenarios {
-		sc := &scenario{Scenario: told, Anchor: fmt.Sprintf("s%d", i+1)}
+	for _, told := range s.Scenarios {
+		sc := &scenario{Scenario: told}
 		for _, app := range slices.Sorted(maps.Keys(told.Logs)) {
 			sc.Excerpts = append(sc.Excerpts, story.Fact{Label: app, Text: words.End(told.Logs[app], min(longestLog, logsPerPage/logs))})
 		}
@@ -79,8 +80,15 @@ func newView(s *story.Story) *view {
 	}
 	slices.Sort(v.Tags)
 	v.Tags = slices.Compact(v.Tags)
-	for _, told := range s.Troubles() {
-		v.Failures = append(v.Failures, shown[told])
+	for _, group := range s.ByCause() {
+		var cards []*scenario
+		for _, told := range group {
+			cards = append(cards, shown[told])
+		}
+		v.Failures = append(v.Failures, cards)
+	}
+	if s.Check != nil {
+		v.Map = newMap(s.Check)
 	}
 	// What is open comes first, so that the picture is near the verdict.
 	for _, told := range slices.Backward(firstToSee(s)) {
@@ -92,9 +100,13 @@ func newView(s *story.Story) *view {
 	return v
 }
 
-// firstToSee is what the page opens with: the first failures, or else the scenario with most to show.
+// firstToSee is what the page opens with: the first failures, or else, unless it has findings, the scenario with most to show.
 func firstToSee(s *story.Story) []*story.Scenario {
-	if troubles := s.Troubles(); len(troubles) > 0 {
+	var troubles []*story.Scenario
+	for _, group := range s.ByCause() {
+		troubles = append(troubles, group[0])
+	}
+	if len(troubles) > 0 || s.Check != nil {
 		return troubles[:min(len(troubles), mostOpen)]
 	}
 	if len(s.Scenarios) <= mostOpen {
@@ -143,35 +155,64 @@ func (s *scenario) Share(count int64) string {
 	}
 }
 
-// Tiles has the figures, but an amplification of 1 only for a service that was at fault.
-func (s *scenario) Tiles() []story.Figure {
-	return slices.DeleteFunc(slices.Clone(s.Figures), func(figure story.Figure) bool {
-		return figure.Measure == story.RetryAmplification && figure.Value == 1 &&
-			!slices.ContainsFunc(s.Faults, func(f *story.Fault) bool { return !f.Healthy && strings.HasSuffix(figure.Of, " "+f.Service) })
-	})
+// Places are what a search for FILE:LINE finds the scenario by.
+func (s *scenario) Places() string {
+	places := fmt.Sprintf("%s:%d", s.File, s.Line)
+	for _, step := range s.Steps {
+		places += fmt.Sprintf(" %s:%d", s.File, step.Line)
+	}
+	return places
+}
+
+// Tiles has a latency that broke its bound, and the figures, but an amplification of 1 only for a service that was at fault.
+func (s *scenario) Tiles() (tiles []tile) {
+	for _, limit := range s.Limits {
+		if limit.Measured > 0 {
+			tiles = append(tiles, tile{"latency", words.Duration(limit.Measured), limitText(limit), record.Failed})
+		}
+	}
+	for _, figure := range s.Figures {
+		if figure.Measure != story.RetryAmplification || figure.Value != 1 ||
+			slices.ContainsFunc(s.Faults, func(f *story.Fault) bool { return !f.Healthy && strings.HasSuffix(figure.Of, " "+f.Service) }) {
+			tiles = append(tiles, tile{string(figure.Measure), figure.Text(), figure.Of, ""})
+		}
+	}
+	return tiles
+}
+
+type tile struct {
+	Measure, Text, Of string
+	Verdict           record.Verdict
+}
+
+// sentence starts a message with a capital, unless it starts with a name.
+func sentence(text string) string {
+	first, rest, _ := strings.Cut(text, " ")
+	if slices.Contains([]string{"a", "an", "the", "no", "nothing", "during", "calls", "routes", "each"}, first) {
+		return strings.ToUpper(first[:1]) + first[1:] + " " + rest
+	}
+	return text
 }
 
 // StepOf is the step that sent a load.
 func (s *scenario) StepOf(traffic *story.Traffic) *story.Step { return s.Steps[traffic.Step] }
 
-type stripPart struct {
-	State string
-	Share string
-}
-
-// Strip is the liveliest breaker's band in miniature, for the scenario's row.
-func (s *scenario) Strip() []stripPart {
+// States is such as "aiCB: CLOSED → OPEN", for the liveliest breaker in the scenario's row. It is empty if none changed.
+func (s *scenario) States() string {
+	const mostShown = 4
 	bands := s.Bands()
-	if len(bands) == 0 {
-		return nil
+	if len(bands) == 0 || len(s.Changes()) == 0 {
+		return ""
 	}
-	const mostParts = 24
 	band := slices.MaxFunc(bands, func(a, b story.Band) int { return len(a.Spans) - len(b.Spans) })
-	var parts []stripPart
-	for _, span := range band.Spans[:min(len(band.Spans), mostParts)] {
-		parts = append(parts, stripPart{span.State, fmt.Sprintf("%.0f", 1+100*float64(span.End-span.Start)/float64(max(s.Length(), 1)))})
+	var states []string
+	for _, span := range band.Spans {
+		states = append(states, span.State)
 	}
-	return parts
+	if len(states) > mostShown {
+		states = slices.Replace(states, mostShown-2, len(states)-1, "…")
+	}
+	return band.Breaker + ": " + strings.Join(states, " → ")
 }
 
 // colourOf names the colour and shape of an outcome, which the style sheet and scripts define.

@@ -3,6 +3,7 @@ package story
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
@@ -18,7 +19,9 @@ type Fault struct {
 
 	// next is what replaced it, or nil.
 	next *Fault
-	// hits reached the mock; refused calls found no mock to count them.
+	// tooLate is the shortest timeout in the scenario, if any.
+	tooLate time.Duration
+	// hits reached the mock and got a failure; refused calls found no mock to count them.
 	hits, refused int64
 	// firstServed is when the first request sent in this span had its answer from the upstream.
 	firstServed time.Duration
@@ -40,6 +43,11 @@ func (s *Scenario) spanFaults() {
 	slices.SortStableFunc(s.Faults, func(a, b *Fault) int { return cmp.Compare(a.At, b.At) })
 	for i, fault := range s.Faults {
 		fault.End = s.End
+		for _, limit := range s.Limits {
+			if !limit.Asserted && (fault.tooLate == 0 || limit.Value < fault.tooLate) {
+				fault.tooLate = limit.Value
+			}
+		}
 		for _, later := range s.Faults[i+1:] {
 			if later.covers(fault) {
 				fault.End, fault.next = later.At, later
@@ -56,7 +64,8 @@ func (f *Fault) covers(other *Fault) bool {
 func (f *Fault) holds(at time.Duration) bool { return at >= f.At && (at < f.End || f.next == nil) }
 
 func (f *Fault) addHit(batch record.Hits, hit *record.Hit) {
-	if f.holds(hit.At) && batch.Service == f.Service && (f.Instance == 0 || f.Instance == batch.Instance) && pathMatches(f.Path, hit.Path) {
+	failed := hit.Reply != record.ReplyStatus && hit.Reply != record.ReplyTrickle || hit.Status >= http.StatusBadRequest || f.tooLate > 0 && hit.Delay >= f.tooLate
+	if failed && f.holds(hit.At) && batch.Service == f.Service && (f.Instance == 0 || f.Instance == batch.Instance) && pathMatches(f.Path, hit.Path) {
 		f.hits++
 	}
 }
@@ -75,11 +84,15 @@ func pathMatches(pattern, target string) bool {
 }
 
 func (f *Fault) addRequest(traffic *Traffic, r *record.Request, kind Kind) {
-	if !f.holds(r.Due) || !slices.Contains(traffic.Services, f.Service) {
+	if !slices.Contains(traffic.Services, f.Service) {
 		return
 	}
-	if r.EndedBy == record.ByConnectionFault && r.Attempts == 0 {
+	// A request that was due just before the fault can still meet it.
+	if r.EndedBy == record.ByConnectionFault && r.Attempts == 0 && (f.holds(r.Due) || f.holds(r.Due+r.Latency)) {
 		f.refused++
+	}
+	if !f.holds(r.Due) {
+		return
 	}
 	// In load for several services, an answer may have come from one that was never at fault.
 	if end := r.Due + r.Latency; kind.Served() && len(traffic.Services) == 1 && (f.firstServed == 0 || end < f.firstServed) {

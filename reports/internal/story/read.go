@@ -50,6 +50,8 @@ func Read(ctx context.Context, options Options) (*Story, error) {
 			return nil, err
 		}
 	}
+	story.nameAnchors()
+	story.joinChecks()
 	story.judge(options.OwnShard)
 	return story, nil
 }
@@ -85,6 +87,8 @@ func (r *Run) note(entry record.Entry) bool {
 		r.Stalls = append(r.Stalls, e)
 	case record.Note:
 		r.notes = append(r.notes, strings.TrimSuffix(e.Text, "."))
+	case record.Check:
+		r.check = &e
 	case record.Refusal:
 		r.addRefusal(e)
 	case record.Scenario:

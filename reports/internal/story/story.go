@@ -18,6 +18,8 @@ type Story struct {
 	Runs     []*Run
 	// Scenarios are in the order of their files and lines.
 	Scenarios []*Scenario
+	// Check is nil unless some run was one.
+	Check *Check
 }
 
 // Run is one record.
@@ -34,12 +36,15 @@ type Run struct {
 	traffic   map[int]*Traffic
 	refusals  refusals
 	notes     []string
+	check     *record.Check
 }
 
 // Scenario is a planned scenario and all that became of it. Its times are those of its Run.
 type Scenario struct {
 	record.Scenario
 	Run *Run
+	// Anchor is its id in the page.
+	Anchor string
 	// Verdict is Skipped for a scenario that never ran.
 	Verdict    record.Verdict
 	Problem    string

@@ -52,14 +52,14 @@ func (s *Story) judge(ownShard bool) {
 	if skipped := s.Count(record.Skipped); skipped > 0 {
 		s.Problems = append(s.Problems, words.Plural(skipped, "scenario")+" never ran")
 	}
-	if len(s.Scenarios) == 0 {
+	if len(s.Scenarios) == 0 && s.Check == nil {
 		s.Problems = append(s.Problems, "no scenario was planned")
 	}
 
 	switch {
-	case s.Count(record.Failed) > 0:
+	case s.Count(record.Failed) > 0 || s.Check != nil && s.Check.fails:
 		s.Verdict = record.Failed
-	case s.Count(record.Inconclusive) > 0 || len(s.Problems) > 0:
+	case s.Count(record.Inconclusive) > 0 || len(s.Problems) > 0 || s.Check != nil && s.Check.incomplete:
 		s.Verdict = record.Inconclusive
 	default:
 		s.Verdict = record.Passed
@@ -76,6 +76,9 @@ func Name(verdict record.Verdict) string {
 
 // Tally is such as "2 failed, 10 passed".
 func (s *Story) Tally() string {
+	if s.Check != nil && len(s.Runs) == 1 {
+		return s.Check.Tally()
+	}
 	var parts []string
 	for _, verdict := range []record.Verdict{record.Failed, record.Inconclusive, record.Skipped, record.Passed} {
 		if count := s.Count(verdict); count > 0 {
@@ -90,10 +93,10 @@ func (s *Story) Tally() string {
 
 // TrapNote warns that a green @trap scenario is bad news about the config. It is empty with no traps.
 func (s *Story) TrapNote() string {
-	if s.Traps() == 0 {
+	if len(s.NamedTraps()) == 0 {
 		return ""
 	}
-	return words.Plural(s.Traps(), "@trap scenario") + " passed: each shows a trap that is present in the config it ran"
+	return words.Plural(s.Traps(), "@trap scenario") + " passed, so these traps are present in the config that ran"
 }
 
 // Warnings lists the scenarios' warnings once each, though a Background or an outline repeats them.

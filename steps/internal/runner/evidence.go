@@ -40,12 +40,8 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	} else {
 		finding = f.unlessStale(assertion(until(&err, s.run.record.RequestsAsReceived(f.ID))), f.lastSent)
 	}
-	if _, defect := s.troubles(); finding.Verdict == record.Failed && defect == "" {
-		for _, name := range f.Breakers {
-			if last, _ := s.LastError(ctx, f.app, name); last != "" {
-				finding = finding.Because(fmt.Sprintf("Breaker %q last failed with %q.", name, last))
-			}
-		}
+	if finding.Verdict == record.Failed && finding.Cause == "" {
+		finding.Cause = s.causeOf(ctx, f, finding)
 	}
 	return finding, err
 }

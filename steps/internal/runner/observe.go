@@ -35,8 +35,8 @@ type observer struct {
 	settled time.Duration
 	// refused are the addresses that the fence kept an app from.
 	refused []string
-	// defect explains a bug inside an app, if one struck a call, and unserved a fallback that nothing took.
-	defect, unserved string
+	// defect explains a bug inside an app, if one struck a call.
+	defect string
 }
 
 func newObserver(stage *stage, id int, write func(record.Entry)) *observer {
@@ -250,9 +250,6 @@ func (o *observer) keep(f *flow, requests []record.Request) {
 	for i := range requests {
 		f.summary.Add(&requests[i])
 		f.lastSent = max(f.lastSent, requests[i].Due+requests[i].Lag)
-		if seq := requests[i].Seq; o.unserved == "" {
-			o.unserved = subject.UnservedFallback(f.evidence.Route(seq), f.plan.Targets[seq%int64(len(f.plan.Targets))].Method, &requests[i])
-		}
 		if f.listener != nil {
 			f.listener(&requests[i])
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"syscall"
 
@@ -149,29 +148,8 @@ func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Fin
 	if finding = s.unlessDisturbed(finding); finding.Verdict != record.Failed {
 		return finding
 	}
-	finding = finding.Because(s.overruled())
-	refused, defect := s.troubles()
-	if len(refused) > 0 {
-		finding = finding.Because(fenceHint(refused))
-	}
-	if defect != "" {
-		return finding.Because(defect)
-	}
-	if s.scenario.HasTag("@generated") {
-		finding = finding.Because("This scenario was generated, so the " + s.run.File.Key() + " does not do what its settings said then. If they have changed, run breakertest generate again.")
-	}
+	finding.Cause = cmp.Or(s.deeperCause(finding), finding.Cause)
 	return finding
-}
-
-// troubles are what happened to the scenario that it did not ask for.
-func (o *observer) troubles() (refused []string, defect string) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return slices.Clone(o.refused), cmp.Or(o.defect, o.unserved)
-}
-
-func fenceHint(refused []string) string {
-	return "The fence refused connections to " + strings.Join(refused, ", ") + "; give each address to a mock or a service in the harness file."
 }
 
 // trouble turns an error into a finding. Only an app's death is the system's fault.

@@ -32,9 +32,13 @@ type run struct {
 	epoch    time.Time
 	record   *record.Writer
 	progress *reports.Progress
-	stager   *stager
-	machine  *machine
-	ended    func(*Scenario, Outcome)
+	// tell hears each entry of the record.
+	tell func(record.Entry)
+	// spare is a stage that is running already.
+	spare   atomic.Pointer[stage]
+	stager  *stager
+	machine *machine
+	ended   func(*Scenario, Outcome)
 	// halt ends the run early, for the reason given.
 	halt    context.CancelCauseFunc
 	traffic atomic.Int64
@@ -49,7 +53,21 @@ var errFailFast = errors.New("stopped at the first scenario that did not pass")
 // Run runs the scenarios, tells ended of each as it ends, and draws the report. An error with
 // a summary means that the run stopped early, and the report shows how far it got.
 func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func(*Scenario, Outcome)) (reports.Summary, error) {
+	r := newRun(options, ended)
+	return r.conduct(ctx, scenarios[0].suite, func(ctx context.Context) error {
+		r.playAll(ctx, scenarios)
+		return nil
+	})
+}
+
+func newRun(options Options, ended func(*Scenario, Outcome)) *run {
 	r := &run{Options: options, epoch: time.Now(), ended: ended, machine: newMachine(runtime.GOMAXPROCS(0)), progress: reports.NewProgress(options.Output)}
+	r.tell = r.progress.Observe
+	return r
+}
+
+// conduct has body fill a record in the out folder, and draws the report from it.
+func (r *run) conduct(ctx context.Context, whole suite, body func(context.Context) error) (reports.Summary, error) {
 	release, err := r.claimOut()
 	if err != nil {
 		r.progress.Close()
@@ -57,7 +75,7 @@ func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func
 	}
 	defer release()
 
-	problem := r.execute(ctx, scenarios)
+	problem := r.execute(ctx, whole, body)
 	r.progress.Close()
 	if r.record == nil {
 		return reports.Summary{}, errors.Join(problem, supersede(r.Out, r.Shard.String(), problem))
@@ -69,7 +87,7 @@ func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func
 	return summary, errors.Join(problem, err)
 }
 
-func (r *run) execute(outer context.Context, scenarios []*Scenario) error {
+func (r *run) execute(outer context.Context, whole suite, body func(context.Context) error) error {
 	ctx, halt := context.WithCancelCause(outer)
 	defer halt(nil)
 	r.halt = halt
@@ -78,26 +96,17 @@ func (r *run) execute(outer context.Context, scenarios []*Scenario) error {
 	if r.stager, err = newStager(ctx, r.Options, r.epoch, r.progress.Note); err != nil {
 		return err
 	}
-	var shuffle int64
-	if r.Shuffle {
-		shuffle = r.Seed
-	}
-	groups := plan.Order(scenarios, (*Scenario).setupKey, shuffle)
-	if err := r.begin(slices.Concat(groups...)); err != nil {
+	if err := r.begin(whole); err != nil {
 		return errors.Join(err, r.stager.launcher.Close())
 	}
-
 	r.stager.write, r.stager.mask = r.write, r.record.Mask
-	r.uses = usesBySetup(scenarios)
 
 	watching, stopWatching := context.WithCancel(ctx)
-	var watcher, workers sync.WaitGroup
+	var watcher sync.WaitGroup
 	watcher.Go(func() { load.WatchStalls(watching, r.epoch, r.noteStall) })
-	work := &queue{groups: groups}
-	for range min(max(r.Parallel, 1), len(scenarios)) {
-		workers.Go(func() { r.work(ctx, work) })
+	if err := body(ctx); err != nil {
+		halt(err)
 	}
-	workers.Wait()
 	stopWatching()
 	watcher.Wait()
 
@@ -115,7 +124,7 @@ func (r *run) execute(outer context.Context, scenarios []*Scenario) error {
 	return problem
 }
 
-func (r *run) begin(scenarios []*Scenario) error {
+func (r *run) begin(whole suite) error {
 	writer, err := record.Create(r.Out)
 	if err != nil {
 		return err
@@ -124,37 +133,58 @@ func (r *run) begin(scenarios []*Scenario) error {
 	for _, secret := range secretsOf(r.File) {
 		writer.Mask(secret)
 	}
-	for _, scenario := range scenarios {
-		for _, secret := range scenario.draft.Secrets {
-			writer.Mask(secret)
-		}
-	}
-	writer.Tee(r.progress.Observe)
+	writer.Tee(r.tell)
 	r.write(record.Run{
 		Started: r.epoch, Version: version.String(), Runtime: r.stager.launcher.Runtime(), Seed: r.Seed, Shard: r.Shard.String(),
-		Suite: scenarios[0].suite.digest, SuiteSize: scenarios[0].suite.size,
+		Suite: whole.digest, SuiteSize: whole.size,
 		Machine: fmt.Sprintf("%s/%s, %s", runtime.GOOS, runtime.GOARCH, judge.Plural(runtime.NumCPU(), "core")),
 	})
-	for i, s := range scenarios {
+	return writer.Err()
+}
+
+func (r *run) playAll(ctx context.Context, scenarios []*Scenario) {
+	var shuffle int64
+	if r.Shuffle {
+		shuffle = r.Seed
+	}
+	groups := plan.Order(scenarios, (*Scenario).setupKey, shuffle)
+	for _, scenario := range scenarios {
+		for _, secret := range scenario.draft.Secrets {
+			r.record.Mask(secret)
+		}
+	}
+	for i, s := range slices.Concat(groups...) {
 		s.id = i + 1
 		r.write(record.Scenario{
 			ID: s.id, Feature: s.Feature, Name: s.Name, Description: s.Description,
 			File: s.File, Line: s.Line, Tags: s.Tags, Steps: s.Steps, Rerun: r.Rerun(s.Scenario),
 		})
 	}
-	return writer.Err()
+	r.uses = usesBySetup(scenarios)
+
+	var workers sync.WaitGroup
+	work := &queue{groups: groups}
+	for range min(max(r.Parallel, 1), len(scenarios)) {
+		workers.Go(func() { r.work(ctx, work) })
+	}
+	workers.Wait()
+}
+
+func (r *run) retire(s *stage) {
+	if s == nil {
+		return
+	}
+	if err := s.Close(); err != nil {
+		r.progress.Note(err.Error())
+	}
 }
 
 // work runs scenarios on one system at a time, until none is left.
 func (r *run) work(ctx context.Context, work *queue) {
 	var current *stage
 	retire := func() {
-		if current != nil {
-			if err := current.Close(); err != nil {
-				r.progress.Note(err.Error())
-			}
-			current = nil
-		}
+		r.retire(current)
+		current = nil
 	}
 	defer retire()
 
@@ -185,6 +215,9 @@ func (r *run) work(ctx context.Context, work *queue) {
 }
 
 func (r *run) startStage(ctx context.Context, scenario *Scenario, fresh bool) (*stage, error) {
+	if s := r.spare.Load(); s != nil && !fresh && s.key == scenario.setupKey() && r.spare.CompareAndSwap(s, nil) {
+		return s, nil
+	}
 	release, err := r.machine.takeToStart(ctx)
 	if err != nil {
 		return nil, err

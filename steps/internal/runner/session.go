@@ -148,11 +148,16 @@ func (s *Session) Stalls() judge.Stalls {
 	return slices.Clip(s.run.stalls)
 }
 
-// Mark records a latency that matters in this scenario, once.
-func (s *Session) Mark(label string, value time.Duration, asserted bool) {
-	limit := record.Limit{Scenario: s.scenario.id, Label: label, Value: value, Asserted: asserted}
-	if value > 0 && !slices.Contains(s.limits, limit) {
+// mark records a latency that matters in this scenario, once.
+func (s *Session) mark(limit record.Limit) {
+	if limit.Scenario = s.scenario.id; limit.Value > 0 && !slices.Contains(s.limits, limit) {
 		s.limits = append(s.limits, limit)
 		s.run.write(limit)
 	}
+}
+
+// MarkAsserted records a bound on the latency of the latest traffic.
+func (s *Session) MarkAsserted(limit record.Limit) {
+	limit.Asserted, limit.Traffic = true, s.flows[len(s.flows)-1].ID
+	s.mark(limit)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/fixtures/mock"
+	"github.com/breakertest/breakertest/internal/probe"
 	"github.com/breakertest/breakertest/internal/survey"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/subject"
@@ -21,10 +22,6 @@ func Survey(ctx context.Context, options Options, plan survey.Plan, notify func(
 	if options.File.Gateway.URL != "" {
 		return nil, fmt.Errorf("%w: it is given by url", survey.ErrNoProbe)
 	}
-	draft := &Draft{Setup: system.Setup{Apps: map[string]system.AppSetup{system.Gateway: {Profiles: plan.Profiles, Overlays: options.Overlays}}}}
-	if draft.configs, err = system.Resolve(options.File, draft.Setup); err != nil {
-		return nil, err
-	}
 	g, err := newStager(ctx, options, time.Now(), notify)
 	if err != nil {
 		return nil, err
@@ -35,32 +32,67 @@ func Survey(ctx context.Context, options Options, plan survey.Plan, notify func(
 			notify(note.Text)
 		}
 	}
-	s, err := g.start(ctx, draft, false, nil)
+	s, err := g.startMain(ctx, options, plan.Profiles)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
-	if found, err = s.survey(ctx, plan.Faults); err != nil && !errors.Is(err, survey.ErrNoProbe) {
-		err = s.blame(err)
-	}
-	return found, err
+	return s.survey(ctx, plan)
 }
 
-func (s *stage) survey(ctx context.Context, faults bool) (*survey.Survey, error) {
+// startMain gives a stage with the main app alone.
+func (g *stager) startMain(ctx context.Context, options Options, profiles []string) (s *stage, err error) {
+	draft := &Draft{Setup: system.Setup{Apps: map[string]system.AppSetup{system.Gateway: {Profiles: profiles, Overlays: options.Overlays}}}}
+	if draft.configs, err = system.Resolve(options.File, draft.Setup); err != nil {
+		return nil, err
+	}
+	return g.start(ctx, draft, false, nil)
+}
+
+func (s *stage) survey(ctx context.Context, plan survey.Plan) (*survey.Survey, error) {
 	main := s.subjects[system.Gateway]
 	if !main.Probed() {
 		return nil, fmt.Errorf("%w: %s", survey.ErrNoProbe, s.Apps[system.Gateway].Unprobed)
 	}
 	var entries []survey.Entry
+	fellBack := map[string]survey.Trial{}
 	for _, entry := range main.Entries(s.carried) {
-		tried, err := s.surveyEntry(ctx, entry, faults)
+		tried, err := s.surveyEntry(ctx, entry, plan.Faults)
+		if err == nil && plan.Thorough && tried.Obstacle == "" {
+			err = s.lookCloser(ctx, entry, &tried, fellBack)
+		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", entry.Name, err)
+			return nil, s.blame(fmt.Errorf("%s: %w", entry.Name, err))
 		}
 		entries = append(entries, tried)
 	}
-	err := s.catchUp(ctx)
-	return &survey.Survey{App: main.Described, Config: main.Config, Entries: entries, Refused: s.fenced}, err
+	if err := s.catchUp(ctx); err != nil {
+		return nil, s.blame(err)
+	}
+	app := main.Described
+	app.Breakers = slices.DeleteFunc(slices.Clone(app.Breakers), func(b probe.Settings) bool { return madeUp(b.Name, entries) })
+	return &survey.Survey{App: app, Config: main.Config, Entries: entries, Refused: s.fenced}, nil
+}
+
+// madeUp reports whether a breaker exists only because an endpoint looked it up by a path variable that the survey filled in.
+func madeUp(breaker string, entries []survey.Entry) bool {
+	filledIn := func(e survey.Entry) bool {
+		return e.Endpoint && slices.Contains(strings.Split(e.Request.Path, "/"), breaker) && !slices.Contains(strings.Split(e.Name, "/"), breaker)
+	}
+	calls := func(e survey.Entry) bool { return slices.Contains(e.Breakers, breaker) }
+	return slices.ContainsFunc(entries, filledIn) && !slices.ContainsFunc(entries, calls)
+}
+
+func (s *stage) lookCloser(ctx context.Context, entry subject.Entry, found *survey.Entry, fellBack map[string]survey.Trial) (err error) {
+	entry.Body = found.Body
+	u := use{app: system.Gateway, target: targetOf(entry)}
+	way := s.way(u.app, u.target)
+	if found.Guards, err = s.findGuards(ctx, u, *found, way.Opaque); err != nil {
+		return err
+	}
+	found.Fallbacks = way.FallbackPaths
+	found.FallbackTrials, err = s.tryFallbacks(ctx, *found, fellBack)
+	return err
 }
 
 func (s *stage) surveyEntry(ctx context.Context, entry subject.Entry, faults bool) (survey.Entry, error) {

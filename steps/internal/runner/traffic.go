@@ -10,6 +10,7 @@ import (
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
 )
@@ -93,8 +94,8 @@ func (s *Session) newFlow(id int, app string, plan load.Plan) *flow {
 	f := s.stage.newFlow(id, app, plan)
 	longest := s.longestDelay
 	for _, way := range f.evidence.Routes {
-		s.Mark("time limit", way.TimeLimit, false)
-		s.Mark("response timeout", way.ResponseTimeout, false)
+		s.mark(record.Limit{Label: "time limit", Value: way.TimeLimit})
+		s.mark(record.Limit{Label: "response timeout", Value: way.ResponseTimeout})
 		longest = max(longest, way.TimeLimit, way.ResponseTimeout)
 		if way.TimeLimit == 0 || way.RetriesBreaker || way.Opaque {
 			longest = max(longest, patience)

@@ -31,11 +31,15 @@ func Defect(event record.BreakerEvent) string {
 
 // UnservedFallback explains the error page of a request that fell back to a path where nothing took it. For any other it is empty.
 func UnservedFallback(way *attribution.Route, method string, r *record.Request) string {
+	fallback := fmt.Sprintf("of route %q", way.ID)
+	if len(way.FallbackPaths) > 0 {
+		fallback = way.FallbackPaths[0]
+	}
 	switch fellBack := way.Fallback && r.Source == record.FromGateway && r.EndedBy != record.ByGateway && r.EndedBy != record.ByUnknown; {
 	case fellBack && r.Status == http.StatusMethodNotAllowed:
-		return fmt.Sprintf("The fallback of route %q does not take a %s, and a forward keeps the request's method; map it for %[2]s too.", way.ID, method)
+		return fmt.Sprintf("The fallback %s does not take a %s, and a forward keeps the request's method; map it for %[2]s too.", fallback, method)
 	case fellBack && r.Status == http.StatusNotFound:
-		return fmt.Sprintf("Nothing takes a %s at the fallback of route %q; map that path for it.", method, way.ID)
+		return fmt.Sprintf("Nothing takes a %s at the fallback %s; map that path for it.", method, fallback)
 	}
 	return ""
 }

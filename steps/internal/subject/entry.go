@@ -84,7 +84,7 @@ func (s *Subject) isFallback(e endpoint) bool {
 func (s *Subject) fallbacks(route springconfig.Route) (paths []string) {
 	for _, guard := range route.Breakers {
 		if guard.Fallback != "" {
-			paths = append(paths, strings.TrimPrefix(guard.Fallback, "forward:"))
+			paths = union(paths, []string{strings.TrimPrefix(guard.Fallback, "forward:")})
 		}
 	}
 	for _, described := range s.Described.Routes {

@@ -26,7 +26,7 @@ func (s *Subject) Way(request routematch.Request) *attribution.Route {
 		return s.unmatched()
 	case s.kind.hiddenFilters:
 		way := s.proxied(route)
-		way.TimeLimit, way.ResponseTimeout, way.Fallback = 0, 0, len(s.fallbacks(route)) > 0
+		way.TimeLimit, way.ResponseTimeout, way.Fallback = 0, 0, len(way.FallbackPaths) > 0
 		return s.opaque(way)
 	default:
 		return s.proxied(route)
@@ -59,7 +59,7 @@ func (s *Subject) unmatched() *attribution.Route {
 }
 
 func (s *Subject) proxied(route springconfig.Route) *attribution.Route {
-	way := &attribution.Route{Known: true, ID: route.ID, Upstream: s.system.Upstreams[route.ID]}
+	way := &attribution.Route{Known: true, ID: route.ID, Upstream: s.system.Upstreams[route.ID], FallbackPaths: s.fallbacks(route)}
 	way.Mocked = len(s.system.Mocks[way.Upstream]) > 0
 	if route.ResponseTimeout.Known {
 		way.ResponseTimeout = route.ResponseTimeout.Value

@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/breakertest/breakertest/fixtures/mock"
@@ -193,6 +194,9 @@ func (l *Launcher) start(ctx context.Context, s *System, setup Setup) error {
 	if jar, err := bootjar.Open(s.file.Gateway.Jar); err == nil { // An image has no jar to read.
 		maps.Copy(s.Versions, jar.Versions())
 		jar.Close()
+	}
+	if flags := s.Apps[Gateway].spec.JVMFlags(); len(flags) > 0 {
+		s.Versions["JVM flags"] = strings.Join(flags, " ")
 	}
 	if s.Apps[Eureka] != nil {
 		s.registry = newRegistry(s, s.configs)

@@ -75,9 +75,9 @@ class TimeAxis {
     this.view(this.from + shift, this.to + shift);
   }
 
-  // ticks are round times, at least 70 pixels apart and outside the shortened stretches.
+  // ticks are round times, far enough apart to read, and outside the shortened stretches.
   ticks() {
-    const least = ((this.to - this.from) * 70) / this.width;
+    const least = ((this.to - this.from) * (this.width < 500 ? 42 : 70)) / this.width;
     const power = 10 ** Math.floor(Math.log10(least));
     const step = power * [1, 2, 5, 10].find((factor) => factor * power >= least);
     const decimals = clamp(Math.ceil(-Math.log10(step / 1000) - 1e-9), 0, 5);

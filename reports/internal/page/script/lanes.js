@@ -38,11 +38,18 @@ class Lanes {
       .map((item) => ({ ...item, left: clamp(item.left, 0, axis.width - 3), right: Math.min(item.right, axis.width) }));
   }
 
+  // A fault too short for its text gets it beside the mark, unless the one before took the room.
   drawSpans(spans) {
-    return this.visible(spans).map(({ lane, text, kind, start, end = start, left, right }) => {
-      const node = element("div", `span ${kind} ${right - left < 30 ? "narrow" : ""}`, text);
+    let free = 0;
+    return this.visible(spans).flatMap(({ lane, text, kind, start, end = start, left, right }) => {
+      const needed = 14 + 6.5 * text.length, beside = kind === "faulty" && right - left < Math.min(needed, 160);
+      const node = element("div", `span ${kind} ${beside || right - left < 30 ? "narrow" : ""}`, text);
       node.dataset.tip = `${lane} ${text}\n${moment(start)} to ${moment(end)} (${duration(end - start)})`;
-      return place(node, left, right - left);
+      place(node, left, right - left);
+      const from = right + needed <= this.axis.width ? right + 4 : left - needed;
+      if (!beside || from < free) return [node];
+      free = from + needed;
+      return [node, place(element("div", "span-label", text), from)];
     });
   }
 

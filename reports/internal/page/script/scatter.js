@@ -72,31 +72,38 @@ class Scatter extends Plot {
       .map((limit) => ({
         ...limit,
         y: limit.value > this.high ? -1 : Math.round(u.valToPos(limit.value, "y")) + 0.5,
-        colour: limit.asserted ? colours.ink : colours.quiet,
+        colour: limit.outcomes?.length === 1 ? this.looks[limit.outcomes[0]].colour : limit.asserted ? colours.ink : colours.quiet,
+        // A bound lies only over the requests that it speaks of.
+        from: limit.end ? Math.max(axis.pixel(limit.start ?? 0) - 6, 0) : 0,
+        to: limit.end ? Math.min(axis.pixel(limit.end) + 6, axis.width) : axis.width,
       }))
+      .filter(({ from, to }) => from < to)
       .sort((a, b) => a.y - b.y);
-    for (const { y, colour, asserted } of lines) {
+    for (const { y, colour, asserted, from, to } of lines) {
       Object.assign(ctx, { strokeStyle: colour, lineWidth: 1 });
       ctx.setLineDash(asserted ? [2, 3] : [7, 4]);
       ctx.beginPath();
-      ctx.moveTo(0, y);
-      ctx.lineTo(axis.width, y);
+      ctx.moveTo(from, y);
+      ctx.lineTo(to, y);
       ctx.stroke();
     }
 
     Object.assign(ctx, { font: `11px ${this.font}`, textAlign: "right", textBaseline: "bottom" });
     let right, baseline = -Infinity;
-    for (const { y, colour, asserted, label, value } of lines) {
-      // Labels of lines that lie close together share a row.
+    this.labels = lines.map(({ y, colour, label, to }) => {
+      const text = `${y < 0 ? "↑ " : ""}${label}`;
+      const width = Math.min(ctx.measureText(text).width, axis.width - 12);
+      // Labels of lines that lie close together share a row, as far as they fit.
       if (y - 2 - baseline > 13) [right, baseline] = [axis.width - 6, Math.max(y - 2, 13)];
-      const text = `${y < 0 ? "↑ " : ""}${asserted ? "asserted: " : ""}${label}${/\d(m?s|m)\b/.test(label) ? "" : ` ${duration(value)}`}`;
-      const { width } = ctx.measureText(text);
+      else if (right - width < 3) [right, baseline] = [axis.width - 6, baseline + 14];
+      right = Math.min(right, Math.max(to, width + 6));
       ctx.fillStyle = faded(colours.card, 0.85);
       ctx.fillRect(right - width - 3, baseline - 13, width + 6, 13);
       ctx.fillStyle = colour;
-      ctx.fillText(text, right, baseline);
+      ctx.fillText(text, right, baseline, width);
       right -= width + 16;
-    }
+      return { text, left: right + 16 };
+    });
   }
 
   nearest(x, y) {
@@ -115,7 +122,8 @@ class Scatter extends Plot {
       element("div", "", traffic.targets[point.seq % traffic.of] ?? ""),
       element("div", "quiet", `request ${number(point.seq + 1)} of step ${traffic.step}, due at ${moment(point.due)}`),
     ];
-    if (point.attempts > 0) lines.push(element("div", "quiet", `reached the upstream ${point.attempts === 1 ? "once" : `${point.attempts} times`}`));
+    if (point.attempts > 1 && traffic.relayed) lines.push(element("div", "quiet", `led to ${point.attempts} calls at the mocks behind the upstream`));
+    else if (point.attempts > 0) lines.push(element("div", "quiet", `reached the upstream ${point.attempts === 1 ? "once" : `${point.attempts} times`}`));
     if (point.weight > 1) lines.push(element("div", "quiet", `the slowest of ${number(point.weight)} like it at this spot`));
     if (point.excerpt) lines.push(element("code", "", point.excerpt));
     return lines;

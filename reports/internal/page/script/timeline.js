@@ -22,13 +22,13 @@ class Timeline {
     this.tooltip.role = "status";
     this.overlay = element("div", "overlay", this.idles, this.selection, this.crosshair);
     this.stage = element("div", "stage", this.lanes.node, ...this.plots.map((plot) => plot.node), this.ticks.row, this.overlay, this.ring, this.tooltip);
-    Object.assign(this.stage, { tabIndex: 0, role: "application", ariaLabel: "Timeline. Arrow keys step through requests; plus and minus zoom." });
+    Object.assign(this.stage, { tabIndex: 0, role: "application", ariaLabel: "Timeline. Arrow keys step through requests; S goes to the slowest; plus and minus zoom." });
     figure.append(element("div", "toolbar", this.legend(), this.controls()), this.stage, this.caption());
 
     this.listen();
     this.selection.hidden = true;
     this.build();
-    new ResizeObserver(() => this.overlay.clientWidth !== this.axis.width && requestAnimationFrame(() => this.build())).observe(this.stage);
+    new ResizeObserver(() => (this.stale || this.overlay.clientWidth !== this.axis.width) && requestAnimationFrame(() => this.build())).observe(this.stage);
   }
 
   legend() {
@@ -49,6 +49,7 @@ class Timeline {
     this.resetButton = control("Reset", "Reset the zoom", (axis) => axis.reset());
     const controls = element("div", "controls",
       control("+", "Zoom in", (axis) => axis.zoom(0.5)), control("−", "Zoom out", (axis) => axis.zoom(2)), this.resetButton);
+    if (this.scatter) controls.prepend(button("slowest", () => this.pointAtSlowest(), "Slowest"));
     if (this.axis.idle.length > 0) {
       const box = Object.assign(element("input"), { type: "checkbox", checked: true });
       box.addEventListener("change", () => this.change((axis) => axis.shorten(box.checked)));
@@ -62,19 +63,41 @@ class Timeline {
     const requests = outcomes.reduce((sum, outcome) => sum + outcome.count, 0);
     const thinned = points.length < requests
       ? `${number(points.length)} marks stand for ${number(requests)} requests, extremes and rare outcomes included; tables count them all. ` : "";
-    return element("figcaption", "", `${thinned}Drag to zoom, double-click to reset. Keys: ← → requests, + − zoom, Shift ← → pan, 0 reset.`);
+    return element("figcaption", "", `${thinned}Drag to zoom, Shift-drag to pan, double-click to reset. Keys: ← → requests, S slowest, + − zoom, Shift ← → pan, 0 reset.`);
   }
 
   build() {
-    if (this.overlay.clientWidth === 0) return;
+    // One that is hidden is built when it next has a width.
+    this.stale = this.overlay.clientWidth === 0;
+    if (this.stale) return;
     this.axis.width = this.overlay.clientWidth;
     for (const plot of this.plots) plot.build(this.overlay.offsetLeft);
     this.draw();
   }
 
   change(apply) {
+    const point = this.pointed?.point;
     apply(this.axis);
     this.draw();
+    // uPlot draws in a microtask, and only then are the marks in their new places.
+    if (point) queueMicrotask(() => this.pointAtRequest(point));
+  }
+
+  pointAtRequest(point) {
+    const mark = this.scatter.drawn.find((each) => each.point === point);
+    if (mark) this.pointAt(mark);
+  }
+
+  pointAtSlowest() {
+    const shown = this.chart.points.filter((point) => !this.scatter.hidden.has(point.outcome));
+    if (shown.length === 0) return;
+    const point = shown.reduce((a, b) => (b.latency > a.latency ? b : a));
+    this.stage.focus({ preventScroll: true });
+    this.pointed = { point };
+    this.change((axis) => {
+      const pixel = axis.pixel(point.due);
+      if (pixel < 0 || pixel > axis.width) axis.pan(pixel / axis.width - 0.5);
+    });
   }
 
   draw() {
@@ -91,21 +114,23 @@ class Timeline {
   listen() {
     const { stage, axis } = this;
     const pixelOf = (event) => clamp(event.clientX - this.overlay.getBoundingClientRect().left, 0, axis.width);
-    let anchor = null;
+    let anchor = null, panning = false;
     stage.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       this.hover(event, pixelOf(event));
-      anchor = pixelOf(event);
+      [anchor, panning] = [pixelOf(event), event.shiftKey];
       stage.setPointerCapture(event.pointerId);
     });
     stage.addEventListener("pointermove", (event) => {
       if (anchor === null) return this.hover(event, pixelOf(event));
       this.clearPointer();
-      this.select(anchor, pixelOf(event));
+      if (!panning) return this.select(anchor, pixelOf(event));
+      this.change(() => axis.pan((anchor - pixelOf(event)) / axis.width));
+      anchor = pixelOf(event);
     });
     stage.addEventListener("pointerup", (event) => {
       const ends = [anchor, pixelOf(event)].sort((a, b) => a - b);
-      if (anchor !== null && ends[1] - ends[0] > 4) this.change(() => axis.show(...ends.map((pixel) => axis.timeAt(pixel))));
+      if (anchor !== null && !panning && ends[1] - ends[0] > 4) this.change(() => axis.show(...ends.map((pixel) => axis.timeAt(pixel))));
     });
     stage.addEventListener("lostpointercapture", () => {
       anchor = null;
@@ -115,9 +140,11 @@ class Timeline {
     stage.addEventListener("blur", () => this.clearPointer());
     stage.addEventListener("dblclick", () => this.change(() => axis.reset()));
     stage.addEventListener("wheel", (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
+      const sideways = event.shiftKey ? event.deltaX || event.deltaY : Math.abs(event.deltaX) > Math.abs(event.deltaY) && event.deltaX;
+      if (event.ctrlKey || event.metaKey) this.change(() => axis.zoom(event.deltaY < 0 ? 0.8 : 1.25, pixelOf(event)));
+      else if (sideways && axis.zoomed) this.change(() => axis.pan(sideways / axis.width));
+      else return;
       event.preventDefault();
-      this.change(() => axis.zoom(event.deltaY < 0 ? 0.8 : 1.25, pixelOf(event)));
     }, { passive: false });
     stage.addEventListener("keydown", (event) => this.press(event));
   }
@@ -128,6 +155,7 @@ class Timeline {
     const factor = { "+": 0.5, "=": 0.5, "-": 2, 0: Infinity, Escape: Infinity }[event.key];
     if (direction && event.shiftKey) this.change((axis) => axis.pan(direction / 4));
     else if (direction) this.stepThroughRequests(direction);
+    else if (event.key.toLowerCase() === "s" && this.scatter) this.pointAtSlowest();
     else if (factor) this.change((axis) => (factor === Infinity ? axis.reset() : axis.zoom(factor, this.pointed?.x)));
     else return;
     event.preventDefault();
@@ -168,7 +196,9 @@ class Timeline {
     tooltip.replaceChildren(...lines);
     const x = this.overlay.offsetLeft + pixel;
     place(tooltip, x + 16 + tooltip.offsetWidth < stage.clientWidth ? x + 16 : Math.max(x - 16 - tooltip.offsetWidth, 0));
-    tooltip.style.top = `${Math.min(top + 14, stage.clientHeight - tooltip.offsetHeight)}px`;
+    const windowTop = -stage.getBoundingClientRect().top, { offsetHeight } = tooltip;
+    const fitsBelow = top + 14 + offsetHeight <= Math.min(stage.clientHeight, windowTop + innerHeight);
+    tooltip.style.top = `${clamp(fitsBelow ? top + 14 : top - 14 - offsetHeight, windowTop, windowTop + innerHeight - offsetHeight)}px`;
   }
 
   clearPointer() {
@@ -181,9 +211,16 @@ class Timeline {
   link(items) {
     this.chart.steps.forEach(({ kind, start, end = start }, i) => {
       if (kind === "skipped") return;
-      const margin = Math.max((end - start) * 0.1, 5);
+      // A step that saw no request of its own is shown with the one that it judged or led to.
+      const { steps, points } = this.chart;
+      const sends = (step) => points.some(({ due }) => due >= step.start && due <= step.end);
+      const zoomTo = (axis) => {
+        const other = (sends(steps[i]) ? steps[i] : steps.slice(0, i).findLast(sends) ?? steps.slice(i).find(sends)) ?? { start: 0, end: this.chart.length };
+        const from = Math.min(start, other.start), to = Math.max(end, other.end), margin = Math.max((to - from) * 0.1, 5);
+        axis.show(from - margin, to + margin);
+      };
       const zoom = button("number", () => {
-        this.change((axis) => axis.show(start - margin, end + margin));
+        this.change(zoomTo);
         this.selection.hidden = true;
         this.stage.scrollIntoView({ block: "nearest" });
       }, i + 1);
