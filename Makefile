@@ -2,7 +2,7 @@
 GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
 SEED ?= 1
 
-.PHONY: build probe probe-check demo test test-slow lint api docs soak dist jre-image differential mutate bench bench-probe
+.PHONY: build probe probe-check demo test test-slow lint api docs load soak dist jre-image differential mutate bench bench-probe
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -35,6 +35,10 @@ api:
 
 docs: build
 	bin/breakertest steps --format markdown >docs/steps.md
+
+# The load tests wait for a JVM to settle and then run for minutes, which is too long for every change.
+load: build
+	bin/breakertest run --reference --strict --tags @load --out out/load
 
 soak: build
 	features/soak.sh

@@ -7,5 +7,5 @@ import "embed"
 
 // Files are the feature files, from which `breakertest demo` takes those tagged @headline.
 //
-//go:embed *.feature
+//go:embed *.feature *.csv
 var Files embed.FS

@@ -73,3 +73,22 @@ Feature: The gateway's Retry filter
       """
     When I send 1 request to "POST /traps/retry-post"
     Then the last request reached the upstream 4 times
+
+  Rule: A retry takes the load balancer's next instance, whichever that is
+
+    See https://github.com/spring-cloud/spring-cloud-gateway/issues/1371.
+
+    Background:
+      Given "api-server" has 2 instances
+      And instance 1 of "api-server" answers 500 after 500ms
+
+    Scenario: A request that is alone is retried on the other instance
+      When I send 2 requests to "GET /traps/retry-inside"
+      Then no request failed
+      And every request reached the upstream 2 times
+
+    @trap
+    Scenario: When another request has taken that turn, the retry returns to the instance that failed
+      When I send 2 requests at once to "GET /traps/retry-inside"
+      Then exactly 1 request reached the upstream 3 times
+      And instance 1 of "api-server" received 2 requests

@@ -75,6 +75,9 @@ type jsonStep struct {
 	Observed string         `json:"observed,omitempty"`
 	Cause    string         `json:"cause,omitempty"`
 	Latency  jsonLatency    `json:"latency,omitzero"`
+	Requests []jsonPart     `json:"requests,omitempty"`
+	Stages   []jsonPart     `json:"stages,omitempty"`
+	Capacity *jsonCapacity  `json:"capacity,omitempty"`
 	Readings []jsonReading  `json:"readings,omitempty"`
 	Earlier  int64          `json:"earlierReadings,omitempty"`
 }
@@ -95,6 +98,7 @@ type jsonLatency struct {
 	Min   millis `json:"minMs"`
 	P50   millis `json:"p50Ms"`
 	P90   millis `json:"p90Ms"`
+	P95   millis `json:"p95Ms"`
 	P99   millis `json:"p99Ms"`
 	P999  millis `json:"p999Ms"`
 	Max   millis `json:"maxMs"`
@@ -171,8 +175,12 @@ func newJSONScenario(s *story.Scenario) jsonScenario {
 			Readings: newJSONReadings(step, s.Start), Earlier: step.EarlierReadings,
 		})
 	}
-	for _, traffic := range s.Traffic {
-		scenario.Steps[traffic.Step].Latency = newJSONLatency(traffic.Latency)
+	for _, traffic := range s.Loads() {
+		step := &scenario.Steps[traffic.Step]
+		step.Latency, step.Requests, step.Stages = newJSONLatency(traffic.Latency), newJSONParts(traffic.ByRequest), newJSONParts(traffic.ByStage)
+	}
+	for _, found := range s.Capacities {
+		scenario.Steps[found.Step].Capacity = newJSONCapacity(found)
 	}
 	for _, o := range s.Outcomes {
 		scenario.Outcomes = append(scenario.Outcomes, jsonOutcome{o.EndedBy.String(), o.Status, o.Answer(), newJSONLatency(o.Percentiles)})
@@ -202,5 +210,5 @@ func newJSONReadings(step *story.Step, start time.Duration) []jsonReading {
 }
 
 func newJSONLatency(p story.Percentiles) jsonLatency {
-	return jsonLatency{p.Count, millis(p.Min), millis(p.P50), millis(p.P90), millis(p.P99), millis(p.P999), millis(p.Max)}
+	return jsonLatency{p.Count, millis(p.Min), millis(p.P50), millis(p.P90), millis(p.P95), millis(p.P99), millis(p.P999), millis(p.Max)}
 }

@@ -164,6 +164,10 @@ func TestLinksStateAndSmallWindowsInChromium(t *testing.T) {
 		}
 		b.open(checked, "")
 		b.wantNothingCut("html, .finding, .node, .node b, #coverage dd")
+		b.open(draw(t, loadTest(t, 2000*ms, 2900)), "")
+		b.wantNothingCut("html, .columns > div, .capacity, .by-part td")
+		b.wantTexts(".by-request tbody th", "users|<chat>")
+		b.wantTexts(".capacity td.level", "held|broke")
 	})
 
 	b.run("with scripts off, a notice stands in for the chart", func(b browser) {

@@ -11,8 +11,8 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// replyWords has an example of each kind of answer. Any status may stand for its 200, and any duration for its 2s.
-var replyWords = map[record.Reply]string{
+// replyWords has an example of each kind of answer but a stream, which has a sentence of its own. Any status may stand for its 200, and any duration for its 2s.
+var replyWords = map[record.Reply]string{ //nolint:exhaustive // See above.
 	record.ReplyStatus:  "200",
 	record.ReplyHang:    "hang",
 	record.ReplyReset:   "reset",

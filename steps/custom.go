@@ -36,7 +36,7 @@ func (v *Vocabulary) Step(pattern string, run func(ctx context.Context, s *Scena
 		return
 	}
 	v.sentences = append(v.sentences, runner.Sentence{
-		Pattern: compiled, Asserts: true,
+		Pattern: compiled, Asserts: true, Own: true,
 		Bind: func(draft *runner.Draft, step record.Step, groups []string) (runner.Action, error) {
 			draft.OwnSteps = true
 			// Such a step may assert a status that would otherwise show a mistyped path.
@@ -60,12 +60,13 @@ func (v *Vocabulary) Step(pattern string, run func(ctx context.Context, s *Scena
 	})
 }
 
-func (o Options) vocabulary() ([]runner.Sentence, error) {
-	own := &Vocabulary{sentences: builtIn().sentences}
+func (o Options) addVocabulary(to *runner.Options) error {
+	known, own := builtIn(), &Vocabulary{}
 	if o.Steps != nil {
 		o.Steps(own)
 	}
-	return own.sentences, own.err
+	to.Vocabulary, to.Reword, to.Suggest = slices.Concat(known.sentences, own.sentences), known.reword, suggest
+	return own.err
 }
 
 // Scenario is what a step of your own can see and do. Once one of its methods has returned an

@@ -1,8 +1,10 @@
 package steps
 
 import (
+	"cmp"
 	"context"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -28,6 +30,14 @@ func faultSteps(v *vocabulary) {
 	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^"%:]+) for (\d+)% of requests$`, answersForShare, doc{
 		example: `"ai-service" answers 500 for 30% of requests`,
 		meaning: "Exactly that many of every 100 requests, in seeded order. The rest are healthy.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers ([^":]+ with a chance of [\d.]+%)$`, answersByChance, doc{
+		later: true, example: `"ai-service" answers 500 with a chance of 0.5%`,
+		meaning: "Each attempt draws by itself, from the seed, so failures can bunch as they do in production. Several such answers may be joined by and. The rest are healthy.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) streams (\d+) events? (\S+) apart(?: with status (\d+))?(?:, the first after ([^\s,]+))?(?:,? and stalls after (\d+))?$`, streams, doc{
+		later: true, example: `"ai-service" streams 20 events 100ms apart`,
+		meaning: "Server-sent events in a chunked body. It may go on, in this order: with status 500, the first after 2s, and stalls after 10.",
 	})
 	v.Step(`^((?:instance \d+ of )?"[^"]+"(?: on "[^"]+")?) answers at random: (.+)$`, answersAtRandom, doc{
 		example: `"ai-service" answers at random: 2 x 200, 500, reset, 200 after 50ms`,
@@ -64,6 +74,13 @@ func faultSteps(v *vocabulary) {
 	})
 	v.Step(`^service "([^"]+)" is (stopped|started)$`, serviceIs, doc{
 		example: `service "redis" is stopped`, meaning: "Stops one of the harness file's services, or with started, starts it again.",
+	})
+	v.Step(`^((?:instance \d+ of )?"[^"]+") closes idle connections after (\S+)$`, closesIdle, doc{
+		later: true, example: `"ai-service" closes idle connections after 200ms`, meaning: "As a server's keep-alive timeout does. It holds for the rest of the scenario, beside any answer.",
+	})
+	v.Step(`^the link to "([^"]+)" is (cut|restored|delayed by (\S+))$`, linkIs, doc{
+		later: true, example: `the link to "redis" is delayed by 300ms`,
+		meaning: "Delays what one of the harness file's services sends, on open connections too. With is cut, data vanishes and nothing is refused, until it is restored. It needs the process runtime.",
 	})
 	v.Step(`^the random seed is (\d+)$`, seedIs, doc{
 		example: `the random seed is 7`, meaning: "Fixes the random faults that follow. Without it they follow the run's --seed.",
@@ -110,6 +127,36 @@ func answersInTurn(w *words) runner.Action {
 func answersForShare(w *words) runner.Action {
 	return w.scripted(func() mock.Script {
 		return mock.Script{Mix: []mock.Share{{Answer: w.answer(w.next()), Percent: int(w.count())}}}
+	})
+}
+
+var chanceWords = regexp.MustCompile(`^(.+?) with a chance of ([\d.]+)%(?:,? and |, |$)`)
+
+func answersByChance(w *words) runner.Action {
+	return w.scripted(func() (script mock.Script) {
+		for rest := w.next(); rest != ""; {
+			parts := chanceWords.FindStringSubmatch(rest)
+			if parts == nil {
+				w.refuse("%q is not an answer with its chance; write: 500 with a chance of 0.5%%", rest)
+				break
+			}
+			share := mock.Share{Answer: w.answer(parts[1]), Chance: w.parsePercent(parts[2]) / 100}
+			if script.Mix, rest = append(script.Mix, share), rest[len(parts[0]):]; share.Chance == 0 {
+				w.refuse("with a chance of 0%%, no request would meet this answer; leave it out")
+			}
+		}
+		return script
+	})
+}
+
+func streams(w *words) runner.Action {
+	return w.scripted(func() mock.Script {
+		answer := mock.Answer{Reply: record.ReplyStream, Stream: mock.Stream{Events: int(w.count()), Gap: w.duration()}}
+		answer.Status, answer.Delay = int(w.parseCount(cmp.Or(w.next(), "200"))), w.duration()
+		if after := w.next(); after != "" {
+			answer.Stream.Stalls, answer.Stream.StallsAfter = true, int(w.parseCount(after))
+		}
+		return inTurn(answer)
 	})
 }
 
@@ -181,11 +228,15 @@ func registersAgain(w *words) runner.Action {
 	})
 }
 
-func serviceIs(w *words) runner.Action {
-	name, state := w.oneOf("service", w.next(), w.File.ServiceNames()), w.next()
-	if w.File.Services[name].Real {
+func (w *words) ownService(name string) string {
+	if w.File.Services[w.oneOf("service", name, w.File.ServiceNames())].Real {
 		w.refuse("%q is real, so the harness does not control it; give it an image or a command in %s", name, w.File.Path)
 	}
+	return name
+}
+
+func serviceIs(w *words) runner.Action {
+	name, state := w.ownService(w.next()), w.next()
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
 		return judge.Did(""), s.SwitchService(ctx, name, state == "started")
 	}

@@ -104,7 +104,7 @@ func (o Options) resolve() (runner.Options, error) {
 	if resolved.Shard, err = plan.ParseShard(o.Shard); err != nil {
 		return resolved, err
 	}
-	if resolved.Vocabulary, err = o.vocabulary(); err != nil {
+	if err := o.addVocabulary(&resolved); err != nil {
 		return resolved, err
 	}
 	if resolved.Overlays, err = readOverlays(o.Overlays); err != nil {

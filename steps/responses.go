@@ -16,7 +16,8 @@ import (
 func responseSteps(v *vocabulary) {
 	v.Step(`^([^"]+ (?:response|request)s?) ha(?:s|ve) status (\S+)$`, hasStatus, doc{
 		example: `every response has status 503`,
-		meaning: "A status, or a class such as 5xx. These steps speak of the latest traffic step. In place of every response, write no response, the last response, exactly 2 responses, at least 5 responses or at most 1% of responses.",
+		meaning: "A status, or a class such as 5xx. These steps speak of the latest traffic step. In place of every response, write no response, the last response, exactly 2 responses, at least 5 responses or at most 1% of responses. " +
+			`These steps, and those on limits and upstreams, may end or begin with for "GET /p", in stage 2, or in the whole scenario.`,
 	})
 	v.Step(`^the status(?:es were| was) (.+)$`, statusesWere, doc{
 		example: `the statuses were 200, 200, 3 x 503`, meaning: "Every status, in the order sent.",
@@ -55,12 +56,18 @@ func responseSteps(v *vocabulary) {
 		example: `p99 latency of responses with status 200 is below 250ms`,
 		meaning: "Any percentile, or max; below or above. The status is optional. Percentiles are by nearest rank, and the verdict is exact.",
 	})
+	v.Step(`^(p[\d.]+|max) time to first byte is (below|above) (\S+)$`, firstByteIs, doc{
+		later: true, example: `p95 time to first byte is below 300ms`, meaning: "From when a request was due to the first byte of its body, which is when a stream's reader sees something. With no body, it is the whole latency.",
+	})
+	v.Step(`^([^"]+ streams?) completed$`, completed, doc{
+		later: true, example: `every stream completed`, meaning: "It did not fail, came as a stream, and had every event that its mock meant to send.",
+	})
 	v.Step(`^a new response has status (\S+) within (\S+)$`, newResponseWithin, doc{
-		example: `a new response has status 200 within 10s`, meaning: "Waits for a request of the background load that is sent from now on.",
+		unscoped: true, example: `a new response has status 200 within 10s`, meaning: "Waits for a request of the background load that is sent from now on.",
 	})
 }
 
-var quantifierWords = regexp.MustCompile(`^(?:(every|no|the last)|(?:(at least|at most|exactly) )?(?:(\d+)|([\d.]+)% of(?: the)?)) (?:response|request)s?$`)
+var quantifierWords = regexp.MustCompile(`^(?:(every|no|the last)|(?:(at least|at most|exactly|(?:more|less|fewer) than) )?(?:(\d+)|([\d.]+)% of(?: the)?)) (?:response|request|stream)s?$`)
 
 func (w *words) quantifier() judge.Quantifier {
 	text := w.next()
@@ -259,12 +266,7 @@ func tookLessOrMore(w *words) runner.Action {
 
 func latencyIs(w *words) runner.Action {
 	name, status, relation, limit := w.next(), w.next(), w.next(), w.span()
-	percentile := 100.0
-	if digits, ok := strings.CutPrefix(name, "p"); ok {
-		if percentile = w.parseNumber(digits); percentile <= 0 || percentile > 100 {
-			w.refuse("%s is not a percentile; write one above p0 and up to p100, such as p99.9", name)
-		}
-	}
+	percentile := w.percentile(name)
 	label := name + " " + relation
 	if status != "" {
 		label = fmt.Sprintf("%s of status %s %s", name, w.status(w.needsTraffic(), status), relation)
@@ -273,6 +275,20 @@ func latencyIs(w *words) runner.Action {
 	return marking(w.aboutRequests(func(s *runner.Session, requests judge.Requests) judge.Finding {
 		return judge.Latency{Percentile: percentile, Below: relation == "below", Limit: limit, Status: status}.Judge(requests, s.Stalls(), expected)
 	}), latencyBound{record.Limit{Label: label, Value: limit, Status: status}, relation == "below"})
+}
+
+func firstByteIs(w *words) runner.Action {
+	claim := judge.Latency{Percentile: w.percentile(w.next()), Below: w.next() == "below", Limit: w.span(), FirstByte: true, OfSuccesses: true}
+	return w.aboutRequests(func(s *runner.Session, requests judge.Requests) judge.Finding {
+		return claim.Judge(requests, s.Stalls(), w.step.Text)
+	})
+}
+
+func completed(w *words) runner.Action {
+	q := w.quantifier()
+	return w.aboutFailures(func(_ *runner.Session, requests judge.Requests) judge.Finding {
+		return judge.Count(requests, q, judge.Completed(), w.step.Text)
+	})
 }
 
 func newResponseWithin(w *words) runner.Action {

@@ -6,12 +6,15 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/poll"
 	"github.com/breakertest/breakertest/internal/secretname"
+	"github.com/breakertest/breakertest/internal/users"
+	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/runner"
 	"github.com/breakertest/breakertest/targets/load"
 )
@@ -65,27 +68,40 @@ func trafficSteps(v *vocabulary) {
 	})
 }
 
-var targetWords = regexp.MustCompile(`^(?:"([A-Z]+) (/[^\s"]*)"|the targets in "([^"]+)")(?: on "([^"]+)")?$`)
+var targetWords = regexp.MustCompile(`^(?:"([A-Z]+) (/[^\s"]*)"|the targets in "([^"]+)"|(the mix))(?: on "([^"]+)")?$`)
 
 // aim reads the step's target into a plan, checks the plan, and returns the app that it goes to.
 func (w *words) aim(plan *load.Plan) (app string) {
 	text := w.next()
 	parts := targetWords.FindStringSubmatch(text)
 	if parts == nil {
-		w.refuse(`%s is not a target; write a method and a path, as in "GET /api/ai/chat", or the targets in "file.txt"`, text)
+		w.refuse(`%s is not a target; write a method and a path, as in "GET /api/ai/chat", or the targets in "file.txt", or the mix`, text)
 		return ""
 	}
-	if parts[3] == "" {
+	if parts[1] != "" {
 		plan.Targets = []load.Target{{Method: parts[1], URL: parts[2]}}
 	}
 	w.check(plan.Check())
-	if parts[3] != "" {
+	switch mix := w.Intent.Mix; {
+	case parts[3] != "":
 		var err error
 		plan.Targets, err = w.Targets(parts[3])
 		w.check(err)
+	case parts[4] != "" && mix == nil:
+		w.refuse("there is no mix; put a step before this one: the traffic mix is:")
+	case parts[4] != "":
+		plan.Targets, plan.Order = slices.Clone(mix.Targets), mix.Order
+		for i := range plan.Targets {
+			w.labelBody(&plan.Targets[i])
+		}
+		w.Intent.Uses(runner.OfMix)
 	}
-	w.Heavy = w.Heavy || max(plan.Rate, plan.EndRate, float64(plan.Count)) > heavyLoad
-	app = w.runningApp(parts[4])
+	for _, target := range plan.Targets {
+		w.checkNames(target)
+	}
+	w.Heavy = w.Heavy || max(plan.Rate, plan.EndRate, float64(plan.Count)) > heavyLoad ||
+		slices.ContainsFunc(plan.Stages, func(stage record.Stage) bool { return stage.Rate > heavyLoad })
+	app = w.runningApp(parts[5])
 	w.Intent.Sends(app, *plan, w.step.Line)
 	return app
 }
@@ -162,6 +178,7 @@ func (w *words) carry(name, value string) runner.Action {
 		w.refuse("the value of header %q has a line break or a control character", name)
 	}
 	w.Intent.Header.Set(name, value)
+	w.checkNames(load.Target{Header: http.Header{name: {value}}})
 	if !dummyToken.MatchString(value) {
 		w.Secrets = append(w.Secrets, secretname.InHeader(http.Header{name: {value}})...)
 	}
@@ -185,12 +202,15 @@ func carryHeaderFromEnv(w *words) runner.Action {
 	if value == "" {
 		w.refuse("the environment variable %s is not set, or is empty; export it before the run", variable)
 	}
-	w.Secrets = append(w.Secrets, value)
+	if w.Secrets = append(w.Secrets, value); w.Intent.Users != nil {
+		value = users.Literal(value)
+	}
 	return w.carry(name, value)
 }
 
 func carryBody(w *words) runner.Action {
 	w.Intent.Body = []byte(w.step.DocString)
+	w.checkNames(load.Target{Body: w.Intent.Body})
 	return w.shapeRequests(func(s *runner.Session) { s.Body = []byte(w.step.DocString) })
 }
 

@@ -15,7 +15,7 @@ func dryRun(t *testing.T, steps ...string) error {
 	feature := "Feature: F\n  Scenario: S\n    * " + strings.Join(steps, "\n    * ") + "\n"
 	_, err := Run(context.Background(), Options{
 		Reference: true, DryRun: true, Output: io.Discard, Paths: []string{"a.feature"},
-		FS: fstest.MapFS{"a.feature": {Data: []byte(feature)}},
+		FS: fstest.MapFS{"a.feature": {Data: []byte(feature)}, "users.csv": {Data: []byte("id,note\n1,\"a\nb\"\n")}},
 	})
 	return err
 }
@@ -37,16 +37,20 @@ func TestEveryExampleIsAccepted(t *testing.T) {
 	for i, sentence := range Sentences() {
 		steps := []string{`"ai-service" is registered with Eureka`}
 		switch {
-		case strings.HasPrefix(sentence.Example, "service "):
+		case strings.Contains(sentence.Example, `"redis"`):
 			continue // The reference system has no services.
 		case sentence.Example == "the load stops" || strings.HasPrefix(sentence.Example, "a new response"):
 			steps = append(steps, background)
+		case strings.Contains(sentence.Example, "the mix"):
+			steps = append(steps, aMix, "I send 5 requests to the mix")
+		case strings.HasPrefix(sentence.Example, "the rate reached"):
+			steps = append(steps, `I raise the rate to "GET /api/ai/chat" until 1% of requests fail`)
 		case !builtIn().sentences[i].SetUp:
 			steps = append(steps, send)
 		}
-		step := sentence.Example
+		step := sentence.Example + "\n" + sentence.Table
 		if sentence.DocString != "" {
-			step += "\n\"\"\"\n" + sentence.DocString + "\n\"\"\""
+			step += "\"\"\"\n" + sentence.DocString + "\n\"\"\""
 		}
 		if err := dryRun(t, append(steps, step)...); err != nil {
 			t.Errorf("%s: %v", sentence.Example, err)

@@ -108,6 +108,9 @@ func (w *words) countBound(relation string, n int64) judge.Bound {
 	if relation == "at least" && n == 0 {
 		w.refuse(`"at least 0" is always true, so this step could never fail; ask for at least 1`)
 	}
+	if n == 0 && strings.HasSuffix(relation, " than") && relation != "more than" {
+		w.refuse(`%q is never true; write "no"`, relation+" 0")
+	}
 	return judge.NewBound(relation, float64(n))
 }
 
@@ -131,16 +134,31 @@ func (w *words) parseDuration(text string) time.Duration {
 }
 
 // span reads a duration that makes no sense as 0.
-func (w *words) span() time.Duration {
-	d := w.duration()
+func (w *words) span() time.Duration { return w.aboveZero(w.duration()) }
+
+func (w *words) aboveZero(d time.Duration) time.Duration {
 	if d == 0 {
 		w.refuse("the duration must be above 0")
 	}
 	return d
 }
 
-func (w *words) headerName() string {
-	name := w.next()
+// percentile reads one such as p99.9, or max.
+func (w *words) percentile(name string) float64 {
+	digits, is := strings.CutPrefix(name, "p")
+	if !is {
+		return 100
+	}
+	percentile := w.parseNumber(digits)
+	if percentile <= 0 || percentile > 100 {
+		w.refuse("%s is not a percentile; write one above p0 and up to p100, such as p99.9", name)
+	}
+	return percentile
+}
+
+func (w *words) headerName() string { return w.validHeaderName(w.next()) }
+
+func (w *words) validHeaderName(name string) string {
 	if !httpguts.ValidHeaderFieldName(name) {
 		w.refuse("%q is not a valid header name", name)
 	}

@@ -105,6 +105,20 @@ const redisScenario = `
     And every response came from the upstream
 `
 
+const linkScenario = `
+  Scenario: A slow link to Redis slows every request, and a cut one holds them
+    Given the link to "redis" is delayed by 600ms
+    When I send 2 requests to "GET /shop/catalog/1"
+    Then every response took more than 550ms
+    When the link to "redis" is restored
+    And I send 2 requests to "GET /shop/catalog/1"
+    Then every response took less than 550ms
+    When the link to "redis" is cut
+    And clients hang up after 700ms
+    And I send 1 request to "GET /shop/catalog/1"
+    Then every request failed
+`
+
 func TestAdoptionTakesThreeCommands(t *testing.T) {
 	for _, runtime := range []string{"process", "container"} {
 		t.Run(runtime, func(t *testing.T) {
@@ -112,7 +126,7 @@ func TestAdoptionTakesThreeCommands(t *testing.T) {
 			own := ownFeature
 			if runtime == "process" {
 				testenv.Program(t, "redis-server")
-				own += redisScenario
+				own += redisScenario + linkScenario
 			}
 			s.build()
 			s.adopt()

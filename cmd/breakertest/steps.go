@@ -32,6 +32,9 @@ func (c *stepsCommand) Run() error {
 		if sentence.DocString != "" {
 			example += strings.ReplaceAll("\n\"\"\"\n"+sentence.DocString+"\n\"\"\"", "\n", indent)
 		}
+		if sentence.Table != "" {
+			example += strings.ReplaceAll("\n"+sentence.Table, "\n", indent)
+		}
 		fmt.Fprintf(&page, entry, example, sentence.Meaning)
 	}
 	_, err := io.WriteString(os.Stdout, strings.TrimSuffix(page.String(), "\n"))

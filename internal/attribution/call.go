@@ -53,7 +53,7 @@ func (a attempt) answeredBy(end time.Duration) bool {
 
 func (a attempt) ender() record.Ender {
 	switch a.Reply {
-	case record.ReplyStatus, record.ReplyTrickle:
+	case record.ReplyStatus, record.ReplyTrickle, record.ReplyStream:
 		return record.ByUpstream
 	case record.ReplyReset, record.ReplyEmpty, record.ReplyGarbage, record.ReplyCutBody, record.ReplyHang:
 	}

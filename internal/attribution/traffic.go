@@ -215,7 +215,11 @@ func (t *Traffic) advance(seq int64, sentAt time.Duration) {
 	if t.early == nil {
 		t.early = map[int64]time.Duration{}
 	}
-	t.early[seq] = sentAt
+	if seq == t.next {
+		t.next, t.horizon = seq+1, max(t.horizon, sentAt-sendingOrder)
+	} else {
+		t.early[seq] = sentAt
+	}
 	for at, over := t.early[t.next]; over; at, over = t.early[t.next] {
 		delete(t.early, t.next)
 		t.next, t.horizon = t.next+1, max(t.horizon, at-sendingOrder)

@@ -35,10 +35,18 @@ type File struct {
 	Features []string
 	// JREImage runs jars in the container runtime. It is empty if the file names none.
 	JREImage string
+	// JVM is ProductionJVM, QuickJVM, or empty to let each scenario's steps decide.
+	JVM string
 	// Secrets are the values that came from the environment into headers, properties, env,
 	// commands and answers.
 	Secrets []string
 }
+
+// The values of File.JVM.
+const (
+	ProductionJVM = "production"
+	QuickJVM      = "quick"
+)
 
 // App is a Spring application. Exactly one of Jar, Image and URL is set, and URL only for the gateway.
 type App struct {

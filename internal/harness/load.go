@@ -138,6 +138,11 @@ func (r *reader) file(root value) *File {
 		"headers":   func(v value) { file.Headers = r.headers(v) },
 		"features":  func(v value) { file.Features = r.list(v, r.path) },
 		"jre-image": func(v value) { file.JREImage = r.text(v) },
+		"jvm": func(v value) {
+			if file.JVM = r.text(v); file.JVM != ProductionJVM && file.JVM != QuickJVM {
+				r.fail(v, "write production for the JVM's own defaults and a full warm-up, or quick for a fast start")
+			}
+		},
 	})
 	if subject.Node == nil {
 		r.fail(root, "the file names no gateway or service; add gateway.jar, gateway.image or gateway.url, or the same under service")

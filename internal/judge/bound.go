@@ -9,13 +9,17 @@ import (
 // Bound is an inclusive range that a number must lie in.
 type Bound struct{ Min, Max float64 }
 
-// NewBound reads "at least" or "at most" before a number. Any other relation means exactly.
+// NewBound reads "at least", "at most", "more than", "less than" or "fewer than" before a number. Any other relation means exactly.
 func NewBound(relation string, n float64) Bound {
 	switch relation {
 	case "at least":
 		return Bound{n, math.Inf(1)}
 	case "at most":
 		return Bound{math.Inf(-1), n}
+	case "more than":
+		return Bound{math.Nextafter(n, math.Inf(1)), math.Inf(1)}
+	case "less than", "fewer than":
+		return Bound{math.Inf(-1), math.Nextafter(n, math.Inf(-1))}
 	}
 	return Bound{n, n}
 }

@@ -12,7 +12,7 @@ type gaps struct {
 	total, whole int64
 	// missing have no whole response and are not what the claim counts. broken are what it counts.
 	missing, broken int64
-	outcomes        tally
+	outcomes        descriptions
 }
 
 func (g *gaps) add(r record.Request, counted bool) {

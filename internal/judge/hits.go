@@ -56,7 +56,7 @@ func ReceivedBody(hits Hits, text string, kept int, mask Mask) Finding {
 
 // Paths describes the hits by their methods and paths.
 func Paths(hits Hits) string {
-	var paths tally
+	var paths descriptions
 	for hit := range hits {
 		bare, _, _ := strings.Cut(hit.Path, "?")
 		paths.add(hit.Method + " " + bare)
@@ -69,7 +69,7 @@ func Paths(hits Hits) string {
 
 func everyHit(hits Hits, expected string, holds func(record.Hit) bool, show func(record.Hit) string) Finding {
 	var total, held int64
-	var others tally
+	var others descriptions
 	for hit := range hits {
 		total++
 		if holds(hit) {

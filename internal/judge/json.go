@@ -82,6 +82,14 @@ func (p JSONPath) find(r record.Request) (value gjson.Result, found bool) {
 	return value, value.Exists() && (!gathers || strings.Trim(value.Raw, "[],") != "")
 }
 
+// Text is the value at the path, and empty if there is none or it is null.
+func (p JSONPath) Text(r record.Request) string {
+	if value, found := p.find(r); found && value.Type != gjson.Null {
+		return textOf(value)
+	}
+	return ""
+}
+
 func textOf(value gjson.Result) string {
 	if value.Type == gjson.String {
 		return value.Str
@@ -130,7 +138,7 @@ func HasJSON(path JSONPath, want *string, mask Mask) Predicate {
 			if value, found := path.find(r); found {
 				return fmt.Sprintf("%q equal to %s", path.written, excerpt(mask.Masked(textOf(value))))
 			}
-			return fmt.Sprintf("no %q in %s", path.written, showBody(r, mask))
+			return fmt.Sprintf("no %q in %s", path.written, Response(r, mask))
 		},
 		doubt: unreadBodyDoubt,
 	}

@@ -34,6 +34,10 @@ type Predicate struct {
 	doubt  string
 	timed  bool
 	wholly bool
+	// quietlyFalse says that there is nothing to tell of a request of which the claim is false.
+	quietlyFalse bool
+	// ofItsEnd says that a response which broke off is evidence like any other.
+	ofItsEnd bool
 }
 
 // Mask hides secrets. A claim is judged on what was received, and only what it shows of that is masked.
@@ -98,7 +102,7 @@ func HasBodyContaining(text string, mask Mask) Predicate {
 			}
 			return truthOf(found)
 		},
-		show:  func(r record.Request) string { return showBody(r, mask) },
+		show:  func(r record.Request) string { return Response(r, mask) },
 		doubt: unreadBodyDoubt,
 	}
 }
@@ -207,7 +211,8 @@ func compressed(r record.Request) bool {
 	return r.BodySize > 0 && hasHeader(r.Header, "Content-Encoding", nil) && !hasHeader(r.Header, "Content-Encoding", new("identity"))
 }
 
-func showBody(r record.Request, mask Mask) string {
+// Response describes what the client got, with the start of its body.
+func Response(r record.Request, mask Mask) string {
 	if compressed(r) {
 		return fmt.Sprintf("status %d with a compressed body", r.Status)
 	}

@@ -44,7 +44,7 @@ func randomClaim(random *rand.Rand, total int) claim {
 	predicates := map[string]Predicate{
 		"status": HasStatus("5xx").Wholly(), "JSON": HasJSON(path, new("2"), unmasked{}), "header": HasHeader("X-Mode", new("a"), unmasked{}),
 		"body": HasBodyContaining("leak", unmasked{}), "source": CameFrom(record.FromFallback), "ender": EndedBy(record.ByOpenBreaker),
-		"attempts": Attempted(1), "fast": Took(0, 100*ms, nil), "slow": Took(100*ms, Forever, nil),
+		"failed": Failed(), "attempts": Attempted(1), "fast": Took(0, 100*ms, nil), "slow": Took(100*ms, Forever, nil),
 	}
 	name, n := pick(random, slices.Sorted(maps.Keys(predicates))...), float64(random.IntN(total+1))
 	pair := pick(random,
@@ -90,6 +90,9 @@ func TestAClaimAndItsOppositeNeverBothPassAndLessEvidenceNeverHelps(t *testing.T
 			requests[i] = randomRequest(random, i)
 		}
 		c, lost := randomClaim(random, len(requests)), pick(random, losses...)
+		if lost.mayWarn && strings.HasPrefix(c.name, "failed") {
+			continue // To get no response is to fail.
+		}
 		before := c.holds(slices.Values(requests))
 		for _, i := range random.Perm(len(requests)) {
 			if c.holds(slices.Values(requests)).Verdict == record.Passed && c.opposite(slices.Values(requests)).Verdict == record.Passed {
@@ -105,7 +108,7 @@ func TestAClaimAndItsOppositeNeverBothPassAndLessEvidenceNeverHelps(t *testing.T
 			passes[strings.Fields(c.name)[0]]++
 		}
 	}
-	if len(passes) != 10 {
+	if len(passes) != 11 {
 		t.Errorf("only these kinds of claim ever passed: %v", passes)
 	}
 }

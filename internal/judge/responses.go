@@ -50,29 +50,68 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 	if q.Last {
 		requests, q = lastOf(requests), Every
 	}
-	var counts [unknown + 1]int64
-	var shown [unknown + 1]tally
-	var slowestOf [unknown + 1]record.Request
-	var total int64
-	var gaps gaps
-	capped := q != Every && !math.IsInf(q.Bound.Max, 1)
-	fastest, slowest := Forever, time.Duration(0)
+	return Over(requests, p.Tally(q, expected))
+}
+
+// Tally judges a claim one request at a time, so that several claims can share one reading of the record.
+type Tally interface {
+	Add(record.Request)
+	Finding() Finding
+}
+
+// Over gives a tally all the requests.
+func Over(requests Requests, t Tally) Finding {
 	for r := range requests {
-		answer := p.of(r)
-		if counts[answer]++; r.Latency >= slowestOf[answer].Latency {
-			slowestOf[answer] = r
-		}
-		total++
-		gaps.add(r, answer == yes && !p.timed)
-		if !Abandoned(r) {
-			fastest, slowest = min(fastest, r.Latency), max(slowest, r.Latency)
-		}
-		if answer != yes || capped && !p.timed {
-			shown[answer].add(p.show(r))
-		}
+		t.Add(r)
 	}
+	return t.Finding()
+}
+
+// Tally starts to judge a claim on any number of requests but the last alone.
+func (p Predicate) Tally(q Quantifier, expected string) Tally { return p.tally(q, expected) }
+
+func (p Predicate) tally(q Quantifier, expected string) *countTally {
+	return &countTally{q: q, p: p, expected: expected, capped: q != Every && !math.IsInf(q.Bound.Max, 1), fastest: Forever}
+}
+
+type countTally struct {
+	q        Quantifier
+	p        Predicate
+	expected string
+	capped   bool
+
+	counts           [unknown + 1]int64
+	shown            [unknown + 1]descriptions
+	slowestOf        [unknown + 1]record.Request
+	gaps             gaps
+	fastest, slowest time.Duration
+}
+
+func (t *countTally) Add(r record.Request) {
+	answer := t.p.of(r)
+	if t.counts[answer]++; r.Latency >= t.slowestOf[answer].Latency {
+		t.slowestOf[answer] = r
+	}
+	if t.p.ofItsEnd && r.Status != 0 && !Abandoned(r) {
+		t.gaps.add(record.Request{Status: r.Status}, false)
+	} else {
+		t.gaps.add(r, answer == yes && !t.p.timed)
+	}
+	if !Abandoned(r) {
+		t.fastest, t.slowest = min(t.fastest, r.Latency), max(t.slowest, r.Latency)
+	}
+	if answer == no && t.p.quietlyFalse {
+		return
+	}
+	if answer != yes || t.capped && !t.p.timed {
+		t.shown[answer].add(t.p.show(r))
+	}
+}
+
+func (t *countTally) Finding() Finding {
+	q, p, expected, counts, shown, gaps, total := t.q, t.p, t.expected, t.counts, t.shown, t.gaps, t.gaps.total
 	if total == 0 {
-		return nothingToJudge(expected, "no request has ended yet")
+		return nothingToJudge(expected, "no such request was sent, or has ended yet")
 	}
 
 	f := Finding{Verdict: q.decide(counts[yes], counts[yes]+counts[unknown], total), Expected: expected}
@@ -86,16 +125,18 @@ func Count(requests Requests, q Quantifier, p Predicate, expected string) Findin
 	if q.Percent && counts[told] != total && counts[told] != 0 {
 		f.Observed += fmt.Sprintf(" (%.4g%%)", float64(100*counts[told])/float64(total))
 	}
-	if told == no || excess && !p.timed {
+	switch {
+	case p.quietlyFalse && (told == no || counts[yes] == 0 || !t.capped):
+	case told == no || excess && !p.timed || p.quietlyFalse:
 		f.Observed += ": " + shown[told].String()
-	} else if counts[no] > 0 && !excess {
+	case counts[no] > 0 && !excess:
 		f.Observed += "; the others: " + shown[no].String()
 	}
-	if p.timed && fastest <= slowest {
-		f.Observed += fmt.Sprintf("; all took %s to %s", Brief(fastest), Brief(slowest))
+	if p.timed && t.fastest <= t.slowest {
+		f.Observed += fmt.Sprintf("; all took %s to %s", Brief(t.fastest), Brief(t.slowest))
 	}
 	if f.Verdict == record.Failed && counts[told] > 0 && (excess || told == no) {
-		if f.Against = &slowestOf[told]; p.timed {
+		if f.Against = &t.slowestOf[told]; p.timed {
 			f.Measured = f.Against.Latency
 		}
 	}
@@ -147,7 +188,7 @@ func Statuses(requests Requests, want []int, wholly bool) Finding {
 		gaps.add(r, true)
 	}
 	if len(answers) == 0 {
-		return nothingToJudge(showStatuses(want), "no request has ended yet")
+		return nothingToJudge(showStatuses(want), "no such request was sent, or has ended yet")
 	}
 	slices.SortFunc(answers, func(a, b answer) int { return cmp.Compare(a.seq, b.seq) })
 	got := make([]int, len(answers))

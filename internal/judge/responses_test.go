@@ -68,7 +68,7 @@ func TestNothingPassesOverNoRequests(t *testing.T) {
 		"none":       Count(none, None, HasStatus("500"), ""),
 		"last":       Count(none, Quantifier{Last: true}, HasStatus("200"), ""),
 		"at most":    Count(none, Quantifier{Bound: NewBound("at most", 5)}, HasStatus("500"), ""),
-		"percentile": Latency{99, true, time.Second, "200"}.Judge(withStatuses(503), nil, ""),
+		"percentile": Latency{Percentile: 99, Below: true, Limit: time.Second, Status: "200"}.Judge(withStatuses(503), nil, ""),
 		"statuses":   Statuses(none, nil, true),
 		"header":     ReceivedHeader(slices.Values([]record.Hit{}), "X", nil, unmasked{}),
 	} {
@@ -84,7 +84,7 @@ func TestMissingEvidenceDecidesOnlyWhenItCould(t *testing.T) {
 	wantVerdict(t, "already refuted", Count(these(upstream, unexplained), Every, claim, ""), record.Failed)
 	wantVerdict(t, "already shown", Count(these(limiter, unexplained), Quantifier{Bound: NewBound("at least", 1)}, claim, ""), record.Passed)
 	left := these(record.Request{Break: record.BreakHangUp, Latency: 200 * ms})
-	wantVerdict(t, "a hang-up is no fast response", Latency{99, true, time.Second, ""}.Judge(left, nil, ""), record.Inconclusive)
+	wantVerdict(t, "a hang-up is no fast response", Latency{Percentile: 99, Below: true, Limit: time.Second, Status: ""}.Judge(left, nil, ""), record.Inconclusive)
 	wantVerdict(t, "nor proof that none was slow", Count(left, None, Took(time.Second, Forever, nil), ""), record.Inconclusive)
 	wantVerdict(t, "nor a slow one", Count(left, Every, Took(100*ms, Forever, nil), ""), record.Inconclusive)
 	wantVerdict(t, "abandoned", Count(these(record.Request{Break: record.BreakGaveUp}), None, HasStatus("500"), ""), record.Inconclusive)
@@ -94,11 +94,11 @@ func TestHarnessDelayIsBlamedOnNobody(t *testing.T) {
 	late := record.Request{Status: 200, Due: time.Second, Lag: 80 * ms, Latency: 120 * ms}
 	slow := record.Request{Status: 200, Due: time.Second, Latency: 120 * ms}
 	stalls := Stalls{{At: 0, Length: 500 * ms}, {At: 1010 * ms, Length: 50 * ms}}
-	wantVerdict(t, "lag", Latency{99, true, 100 * ms, ""}.Judge(these(late), nil, ""), record.Inconclusive)
-	wantVerdict(t, "lag cannot prove slowness", Latency{99, false, 100 * ms, ""}.Judge(these(late), nil, ""), record.Inconclusive)
-	wantVerdict(t, "slow even without lag", Latency{99, true, 30 * ms, ""}.Judge(these(late), nil, ""), record.Failed)
-	wantVerdict(t, "slow target", Latency{99, true, 100 * ms, ""}.Judge(these(slow), stalls[:1], ""), record.Failed)
-	wantVerdict(t, "stall", Latency{99, true, 100 * ms, ""}.Judge(these(slow), stalls, ""), record.Inconclusive)
+	wantVerdict(t, "lag", Latency{Percentile: 99, Below: true, Limit: 100 * ms, Status: ""}.Judge(these(late), nil, ""), record.Inconclusive)
+	wantVerdict(t, "lag cannot prove slowness", Latency{Percentile: 99, Below: false, Limit: 100 * ms, Status: ""}.Judge(these(late), nil, ""), record.Inconclusive)
+	wantVerdict(t, "slow even without lag", Latency{Percentile: 99, Below: true, Limit: 30 * ms, Status: ""}.Judge(these(late), nil, ""), record.Failed)
+	wantVerdict(t, "slow target", Latency{Percentile: 99, Below: true, Limit: 100 * ms, Status: ""}.Judge(these(slow), stalls[:1], ""), record.Failed)
+	wantVerdict(t, "stall", Latency{Percentile: 99, Below: true, Limit: 100 * ms, Status: ""}.Judge(these(slow), stalls, ""), record.Inconclusive)
 	atLeast := func(stall record.Stall) Finding {
 		return Count(these(slow), Every, Took(110*ms, Forever, Stalls{stall}), "")
 	}
@@ -120,7 +120,7 @@ func TestPercentileVerdictIsThatOfNearestRank(t *testing.T) {
 		slices.Sort(latencies)
 		exact := latencies[int(math.Ceil(float64(tenths*len(latencies))/1000))-1]
 		for below, want := range map[bool]bool{true: exact < limit, false: exact > limit} {
-			f := Latency{float64(tenths) / 10, below, time.Duration(limit) * ms, ""}.Judge(these(requests...), nil, "")
+			f := Latency{Percentile: float64(tenths) / 10, Below: below, Limit: time.Duration(limit) * ms, Status: ""}.Judge(these(requests...), nil, "")
 			if f.Verdict != That(want, "", "").Verdict {
 				t.Fatalf("below=%v with a percentile of %d: %+v", below, exact, f)
 			}

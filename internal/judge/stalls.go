@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/breakertest/breakertest/reports/record"
@@ -14,10 +15,20 @@ type Stalls []record.Stall
 // Within adds up the stalled time between two moments.
 func (s Stalls) Within(from, to time.Duration) time.Duration {
 	var total time.Duration
-	for i := len(s) - 1; i >= 0 && s[i].At+s[i].Length > from; i-- {
+	for i := s.before(to) - 1; i >= 0 && s[i].At+s[i].Length > from; i-- {
 		total += max(0, min(to, s[i].At+s[i].Length)-max(from, s[i].At))
 	}
 	return min(total, to-from)
+}
+
+// before counts the stalls that began by a moment.
+func (s Stalls) before(moment time.Duration) int {
+	return sort.Search(len(s), func(i int) bool { return s[i].At > moment })
+}
+
+// Own are the stalls of the harness itself.
+func (s Stalls) Own() Stalls {
+	return slices.DeleteFunc(slices.Clone(s), func(stall record.Stall) bool { return !stall.Own })
 }
 
 // least is the shortest that a request can have taken, were the harness never late.
@@ -29,7 +40,7 @@ func (s Stalls) least(r record.Request) time.Duration {
 // make a timeout seem to fire later than it did; only one at its sending or its end can.
 func (s Stalls) awaited(r record.Request) time.Duration {
 	from, to := sent(r), ended(r)
-	for i := len(s) - 1; i >= 0 && s[i].At+s[i].Length > sent(r); i-- {
+	for i := s.before(to) - 1; i >= 0 && s[i].At+s[i].Length > sent(r); i-- {
 		if stall := s[i]; stall.Own && stall.At <= sent(r) {
 			from = stall.At + stall.Length
 		} else if stall.Own && stall.At < to && to <= stall.At+stall.Length {

@@ -44,7 +44,7 @@ func (s *Summary) Add(r *record.Request) {
 func (s *Summary) Total() int64 { return s.total }
 
 func (s *Summary) String() string {
-	kinds := tally{counts: map[string]int64{}}
+	kinds := descriptions{counts: map[string]int64{}}
 	for kind, count := range s.counts {
 		text := "no response"
 		if kind.status != 0 {

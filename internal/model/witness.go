@@ -231,7 +231,7 @@ func (w witness) bookFault() springconfig.Booking {
 		if causes = append(causes, springconfig.BulkheadFull); len(w.guard.Breaker.RecordExceptions.Value) > 0 {
 			return springconfig.BookedUnknown
 		}
-	case record.ReplyStatus, record.ReplyHang, record.ReplyCutBody, record.ReplyTrickle:
+	case record.ReplyStatus, record.ReplyHang, record.ReplyCutBody, record.ReplyTrickle, record.ReplyStream:
 	}
 	booking := w.guard.Book(causes[0])
 	if slices.ContainsFunc(causes, func(cause springconfig.Outcome) bool { return w.guard.Book(cause) != booking }) {

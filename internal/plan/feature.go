@@ -43,6 +43,9 @@ func (s scope) with(title *messages.Location, tags []*messages.Tag, steps []*mes
 		if doc := last.DocString; doc != nil {
 			lines.last = doc.Location.Line + int64(strings.Count(doc.Content, "\n")) + 2
 		}
+		if table := last.DataTable; table != nil {
+			lines.last = table.Rows[len(table.Rows)-1].Location.Line
+		}
 	}
 	return scope{slices.Concat(s.tags, tags), slices.Concat(s.steps, steps), append(slices.Clip(s.spans), lines)}
 }
@@ -118,14 +121,12 @@ func (c *compiler) rule(outer scope, rule *messages.Rule) {
 
 func (c *compiler) background(outer scope, background *messages.Background) scope {
 	c.checkProse(background.Location, background.Description, true)
-	c.checkTables(background.Steps)
 	return outer.with(background.Location, nil, background.Steps)
 }
 
 func (c *compiler) scenario(outer scope, scenario *messages.Scenario) {
 	before := len(c.problems)
 	c.checkProse(scenario.Location, scenario.Description, true)
-	c.checkTables(scenario.Steps)
 	if len(scenario.Steps) == 0 && len(c.problems) == before {
 		c.refuse(scenario.Location.Line, "this scenario has no steps, so it would pass without checking anything; add steps that start with Given, When or Then")
 	}
@@ -134,14 +135,6 @@ func (c *compiler) scenario(outer scope, scenario *messages.Scenario) {
 		return
 	}
 	c.add(outer.with(scenario.Location, scenario.Tags, scenario.Steps), scenario, scenario.Name, scenario.Location.Line, nil)
-}
-
-func (c *compiler) checkTables(steps []*messages.Step) {
-	for _, step := range steps {
-		if step.DataTable != nil {
-			c.refuse(step.DataTable.Location.Line, `no step takes a data table, so this one would be ignored; put "Examples:" above it to run the scenario once for each row`)
-		}
-	}
 }
 
 // add writes a scenario out in full, for godog to run exactly what was planned.
@@ -176,6 +169,13 @@ func (c *compiler) add(in scope, scenario *messages.Scenario, name string, line 
 			step.DocString = values.fill(doc.Content)
 			escaped := strings.ReplaceAll(step.DocString, doc.Delimiter, strings.Repeat(`\`+doc.Delimiter[:1], 3))
 			fmt.Fprintf(&source, "%s%s\n%s\n%[1]s\n", doc.Delimiter, doc.MediaType, escaped)
+		}
+		if table := c.table(written.DataTable, values); table != nil {
+			if planned.Tables == nil {
+				planned.Tables = map[int]Table{}
+			}
+			planned.Tables[i], step.DocString = table, table.String()
+			fmt.Fprintln(&source, step.DocString)
 		}
 		planned.Steps = append(planned.Steps, step)
 		if c.expanded+source.Len() > MaxExpandedBytes {

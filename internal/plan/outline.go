@@ -113,6 +113,11 @@ func placeholders(step *messages.Step) []string {
 	if step.DocString != nil {
 		text += "\n" + step.DocString.Content
 	}
+	if step.DataTable != nil {
+		for _, row := range step.DataTable.Rows {
+			text += "\n" + strings.Join(cellValues(row), "\n")
+		}
+	}
 	var names []string
 	for _, match := range likelyPlaceholder.FindAllStringSubmatch(text, -1) {
 		if match[1] == "" && !strings.Contains(text, "</"+match[2]+">") {

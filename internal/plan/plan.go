@@ -49,6 +49,8 @@ type Scenario struct {
 	Tags []string
 	// Steps start with the Backgrounds' and have their placeholders filled.
 	Steps []record.Step
+	// Tables has the data tables, by the index of their steps. Such a step's DocString spells its table out.
+	Tables map[int]Table
 	// Inherited counts the Backgrounds' steps. SetsScene marks each of those, and each that is written with Given.
 	Inherited int
 	SetsScene []bool

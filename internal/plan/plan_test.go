@@ -204,7 +204,7 @@ func TestWhatWouldRunLessThanWrittenIsRefused(t *testing.T) {
 		{head + "Background\nGiven a\n" + good, 2, `did you mean "Background:"`},
 		{head + "Test: lost\nGiven a\nThen b\n" + good, 3, `below a "Scenario:"`},
 		{head + good + "Rule: r\nBackground:\nGiven a\n", 5, "would never run"},
-		{head + good + "| x |\n| 1 |\n", 4, "data table"},
+		{head + good + "| x |\n| 1 | 2\n", 5, "end the row with |"},
 		{outline, 2, `no "Examples:"`},
 		{outline + "Examples:\n| x |\n", 4, "no rows"},
 		{outline + "Examples:\nThen b\n| x |\n| 1 |\n", 5, "before any Examples"},

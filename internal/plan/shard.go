@@ -93,6 +93,12 @@ func (s Scenario) Estimate() time.Duration {
 			length, _ := time.ParseDuration(match[1])
 			estimate += min(length, time.Hour)
 		}
+		if strings.HasSuffix(step.Text, " in stages:") {
+			for cell := range strings.SplitSeq(step.DocString, "|") {
+				length, _ := time.ParseDuration(strings.TrimSpace(cell))
+				estimate += min(length, time.Hour)
+			}
+		}
 	}
 	if s.HasTag("@slow") {
 		return max(estimate, 30*time.Second)

@@ -13,6 +13,8 @@ type Status struct {
 	Blind, Unfenced string
 	// NativeTransportOff is set when the app has Netty's native transport, which the fence switched off.
 	NativeTransportOff bool
+	// Compiling is the time that the JIT compiler has taken so far. It is 0 until the app is Ready.
+	Compiling time.Duration
 }
 
 // Reading is a breaker at one moment. The counts describe its window, and a rate is -1 before the minimum.

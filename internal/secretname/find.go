@@ -53,7 +53,7 @@ func Replace(text string, replace func(secret string) string) string {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			for group := 2; group < len(match); group += 2 {
 				start, end := match[group], match[group+1]
-				if start < 0 || isMasked(text, start) {
+				if start < 0 || isMasked(text, start) || standIn.MatchString(text[start:end]) {
 					continue
 				}
 				result.WriteString(text[copied:start])
@@ -65,6 +65,9 @@ func Replace(text string, replace func(secret string) string) string {
 	}
 	return text
 }
+
+// standIn is the name of a user's value, and not the value.
+var standIn = regexp.MustCompile(`^(?:Bearer |Basic )?\{[\pL_][\pL_ .-]*\}$`)
 
 // isMasked allows for a pattern that took the digest's bracket for punctuation.
 func isMasked(text string, start int) bool {
@@ -99,12 +102,14 @@ func In(text string) (secrets []string) {
 // InHeader lists the values of the headers that are named as secrets, and those of single cookies.
 func InHeader(header http.Header) (secrets []string) {
 	for name, values := range header {
-		if !Is(name) {
+		if !Is(name) || len(values) == 1 && standIn.MatchString(values[0]) {
 			continue
 		}
 		secrets = append(secrets, values...)
 		for _, cookie := range (&http.Request{Header: http.Header{http.CanonicalHeaderKey(name): values}}).Cookies() {
-			secrets = append(secrets, cookie.Value)
+			if !standIn.MatchString(cookie.Value) {
+				secrets = append(secrets, cookie.Value)
+			}
 		}
 	}
 	return secrets

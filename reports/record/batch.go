@@ -3,6 +3,7 @@ package record
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -37,6 +38,7 @@ func encodeRequests(batch Requests) ([][]byte, error) {
 		p.text(r.Error, last.Error)
 		p.text(r.Header, last.Header)
 		p.text(r.Body, last.Body)
+		p.column = binary.AppendVarint(p.column, int64(r.Streaming))
 	})
 }
 
@@ -51,6 +53,11 @@ func decodeRequests(payload []byte) (Entry, error) {
 			Error: u.text(last.Error), Header: u.text(last.Header), Body: u.text(last.Body),
 		}
 	})
+	if u.openColumn(streamingColumn) {
+		for i := range batch.Items {
+			batch.Items[i].Streaming = u.duration()
+		}
+	}
 	return batch, u.err
 }
 
@@ -107,7 +114,10 @@ func decodeBreakerEvents(payload []byte) (Entry, error) {
 }
 
 // packer keeps numbers and text apart, since each compresses better among its own kind.
-type packer struct{ varints, texts []byte }
+type packer struct{ varints, texts, column []byte }
+
+// streamingColumn is the id of the optional column of a batch of requests. One that is all zeros is left out.
+const streamingColumn = 1
 
 func (p *packer) numbers(values ...int64) {
 	for _, v := range values {
@@ -130,7 +140,7 @@ func pack[T Request | Hit | BreakerEvent](k kind, items []T, head func(*packer),
 	var frames [][]byte
 	var p packer
 	for len(items) > 0 {
-		p = packer{p.varints[:0], p.texts[:0]}
+		p = packer{p.varints[:0], p.texts[:0], p.column[:0]}
 		head(&p)
 		for last := new(T); len(items) > 0 && len(p.varints)+len(p.texts) < batchFrameSize; items = items[1:] {
 			item(&p, &items[0], last)
@@ -139,6 +149,11 @@ func pack[T Request | Hit | BreakerEvent](k kind, items []T, head func(*packer),
 		plain := make([]byte, 0, 4+len(p.varints)+len(p.texts))
 		plain = binary.LittleEndian.AppendUint32(plain, uint32(len(p.varints)))
 		plain = append(append(plain, p.varints...), p.texts...)
+		if slices.ContainsFunc(p.column, func(b byte) bool { return b != 0 }) {
+			var head packer
+			head.numbers(streamingColumn, int64(len(p.column)), 0)
+			plain = append(append(plain, head.varints...), p.column...)
+		}
 		if len(plain) > maxFrameSize {
 			return nil, errors.New("an item of a batch is too large to record")
 		}
@@ -197,8 +212,26 @@ func (u *unpacker) text(last string) string {
 	return u.texts[u.textAt-int(size) : u.textAt]
 }
 
+// openColumn has number read from the column with this id, if there is one.
+func (u *unpacker) openColumn(id int64) bool {
+	for rest := []byte(u.texts[u.textAt:]); len(rest) > 0; {
+		head := unpacker{varints: rest}
+		found, varints, texts := head.number(), head.number(), head.number()
+		if rest = rest[head.varintAt:]; head.err != nil || varints < 0 || texts < 0 || varints > int64(len(rest))-texts {
+			u.err = errMalformed
+			return false
+		}
+		if found == id {
+			u.varints, u.varintAt = rest[:varints], 0
+			return true
+		}
+		rest = rest[varints+texts:]
+	}
+	return false
+}
+
 // unpack leaves unread whatever follows the last item's text. That is the place of optional
-// columns, in which a later release can give each item further fields.
+// columns, which give each item further fields.
 func unpack[T Request | Hit | BreakerEvent](u *unpacker, numbersPerItem int, item func(last *T) T) []T {
 	// Each varint has one byte below 0x80, its last.
 	numbers := 0

@@ -46,6 +46,7 @@ const (
 	kindNote
 	kindClock
 	kindCheck
+	kindCapacity
 )
 
 // firstEssentialKind starts the kinds without which a record would be misread. A reader skips
@@ -146,6 +147,8 @@ func encode(entry Entry) ([][]byte, error) {
 		k = kindClock
 	case Check:
 		k = kindCheck
+	case Capacity:
+		k = kindCapacity
 	default:
 		return nil, fmt.Errorf("%w: %T", errUnknownKind, entry)
 	}
@@ -201,6 +204,8 @@ func decode(k kind, payload []byte) (Entry, error) {
 		return decodeJSON[Clock](payload)
 	case kindCheck:
 		return decodeJSON[Check](payload)
+	case kindCapacity:
+		return decodeJSON[Capacity](payload)
 	}
 	if k < firstEssentialKind {
 		return nil, nil

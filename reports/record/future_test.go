@@ -67,13 +67,13 @@ func TestUnknownFieldsAreIgnored(t *testing.T) {
 }
 
 func TestOptionalColumnsOfABatchAreSkipped(t *testing.T) {
-	var firstBytes, senders packer
-	firstBytes.numbers(1_500_000, 90)
+	var queueTimes, senders packer
+	queueTimes.numbers(1_500_000, 90)
 	senders.text("pod-1", "")
 	senders.text("pod-1", "pod-1")
 	var columns packer
-	for id, column := range []packer{firstBytes, senders} {
-		columns.numbers(int64(id+1), int64(len(column.varints)), int64(len(column.texts)))
+	for id, column := range []packer{queueTimes, senders} {
+		columns.numbers(int64(id+100), int64(len(column.varints)), int64(len(column.texts)))
 		columns.varints = slices.Concat(columns.varints, column.varints, column.texts)
 	}
 

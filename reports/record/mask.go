@@ -97,9 +97,13 @@ func (m *masker) entry(entry Entry) Entry {
 	case Requests:
 		headers := headerMask{m, map[string]string{}}
 		e.Items = slices.Clone(e.Items)
+		var received, stored [3]string
 		for i := range e.Items {
 			r := &e.Items[i]
-			r.Header, r.Body, r.Error = headers.block(r.Header), m.known.replace(r.Body), m.known.replace(r.Error)
+			if texts := [3]string{r.Header, r.Body, r.Error}; texts != received {
+				received, stored = texts, [3]string{headers.block(r.Header), m.known.replace(r.Body), m.known.replace(r.Error)}
+			}
+			r.Header, r.Body, r.Error = stored[0], stored[1], stored[2]
 		}
 		return e
 	case Hits:
@@ -142,7 +146,7 @@ func (m *masker) entry(entry Entry) Entry {
 		e.Overlays = m.learnAndMask(e.Overlays)
 		return e
 	case Traffic:
-		e.Targets = m.learnAndMask(e.Targets)
+		e.Targets, e.Names = m.learnAndMask(e.Targets), m.learnAndMask(e.Names)
 		m.prose(&e.BaseURL)
 		return e
 	case ScenarioEnd:
@@ -159,6 +163,9 @@ func (m *masker) entry(entry Entry) Entry {
 		return e
 	case Fault:
 		m.prose(&e.Text, &e.Path)
+		return e
+	case Capacity:
+		m.prose(&e.GaveWay, &e.Doubt)
 		return e
 	case TrafficEnd:
 		m.prose(&e.Shortfall)

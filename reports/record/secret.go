@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strconv"
@@ -29,10 +30,13 @@ func (s *secrets) add(text string, digest func(string) string) {
 	if text == "" || s.has(text) {
 		return
 	}
-	quoted := strconv.Quote(text)
+	inJSON, _ := json.Marshal(text)
+	quoted, marshalled := inQuotes(text), string(inJSON[1:len(inJSON)-1])
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, form := range []string{text, url.QueryEscape(text), quoted[1 : len(quoted)-1], strings.ReplaceAll(text, "/", `\/`)} {
+	for _, form := range []string{
+		text, url.QueryEscape(text), url.PathEscape(text), quoted, inQuotes(quoted), marshalled, inQuotes(marshalled), strings.ReplaceAll(text, "/", `\/`),
+	} {
 		if s.digests[form] != "" {
 			continue
 		}
@@ -44,6 +48,11 @@ func (s *secrets) add(text string, digest func(string) string) {
 			s.lengths[start], s.opens[form[0]][form[1]] = slices.Insert(s.lengths[start], i, len(form)), true
 		}
 	}
+}
+
+func inQuotes(text string) string {
+	quoted := strconv.Quote(text)
+	return quoted[1 : len(quoted)-1]
 }
 
 func (s *secrets) has(text string) bool {

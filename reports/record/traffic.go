@@ -9,7 +9,9 @@ type Traffic struct {
 	Step     int           `json:"step"`
 	At       time.Duration `json:"at"`
 	// Targets are the requests sent in turn, each as "GET /path".
+	// Those of a mix repeat by their shares, and Names has what the mix calls each.
 	Targets []string `json:"targets"`
+	Names   []string `json:"names,omitempty"`
 	BaseURL string   `json:"baseURL"`
 	// Rate and EndRate are the requests per second asked for at the start and after Duration.
 	// They are 0 for requests sent one after another or at once.
@@ -17,9 +19,17 @@ type Traffic struct {
 	EndRate float64 `json:"endRate,omitempty"`
 	// Duration is 0 for background load, which lasts until its TrafficEnd.
 	Duration time.Duration `json:"duration,omitempty"`
+	// Stages, if there are any, take the place of Rate and EndRate.
+	Stages []Stage `json:"stages,omitempty"`
 	// Services and Breakers are those of the routes that the targets match, where known.
 	Services []string `json:"services,omitempty"`
 	Breakers []string `json:"breakers,omitempty"`
+}
+
+// Stage moves a load's rate steadily from that of the stage before, at first 0, to its own.
+type Stage struct {
+	Rate float64       `json:"rate"`
+	Over time.Duration `json:"over"`
 }
 
 // TrafficEnd is written when the last request of a Traffic has ended.
@@ -50,6 +60,8 @@ type Request struct {
 	Lag time.Duration
 	// Latency runs from Due to the end of the response, so it includes Lag.
 	Latency time.Duration
+	// Streaming is the part of Latency that followed the body's first byte. Under 100µs, it is 0.
+	Streaming time.Duration
 	// Status is 0 when no response header arrived. A broken body keeps its status.
 	Status int
 	Break  Break
@@ -168,4 +180,5 @@ const (
 	ReplyGarbage
 	ReplyCutBody
 	ReplyTrickle
+	ReplyStream
 )

@@ -48,6 +48,11 @@ Feature: Every assertion can fail
         | every response took between 10s and 20s                                        |
         | max latency is above 20s                                                       |
         | p99 latency of responses with status 404 is below 1s                           |
+        | max time to first byte is below 200ms                                          |
+        | at least 1 stream completed                                                    |
+        | at most 57% of requests failed                                                 |
+        | fewer than 4 requests failed in the whole scenario                             |
+        | at least 11 requests per second succeeded                                      |
         | "ai-service" received 7 requests                                               |
         | "ai-service" on "/api/ai/chat/**" received 0 requests                          |
         | "ai-service" received at most 4 requests                                       |
@@ -72,6 +77,34 @@ Feature: Every assertion can fail
     Scenario: a new response
       Given background load of 20 requests per second to "GET /api/ai/chat"
       Then a new response has status 503 within 300ms
+
+    @quick-jvm
+    Scenario: one request of a mix
+      Given "ai-service" answers 200 after 2s
+      And the traffic mix is:
+        | share | request          |
+        | 95%   | GET /api/users/1 |
+        | 5%    | GET /api/ai/chat |
+      When I send 20 requests at once to the mix
+      Then the mix meets:
+        | request          | p95 |
+        | all              | 1s  |
+        | GET /api/ai/chat | 1s  |
+
+    Scenario: a stream that stalls
+      Given "ai-service" streams 3 events 10ms apart and stalls after 2
+      And clients hang up after 500ms
+      When I send 1 request to "GET /api/ai/chat"
+      Then every stream completed
+
+    Scenario: a log-in that gives no token
+      Given each user first sends "POST /login" and keeps JSON "jwt"
+
+    @quick-jvm
+    Scenario: the rate reached
+      Given "user-service" answers in turn: 5 x 200, 500
+      When I raise the rate to "GET /api/users/1" until a request fails, holding each rate for 100ms, up to 100 per second
+      Then the rate reached is at least 100 per second
 
     Scenario: the registry
       Given the gateway is running with profile "quick,discovery"

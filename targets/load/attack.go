@@ -10,9 +10,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
@@ -24,16 +22,22 @@ import (
 type Attack struct {
 	clock *clock
 	// offset is the start of the attack on the record's clock.
-	offset   time.Duration
-	pacer    pacer
-	client   *client
-	stop     func()
-	done     chan struct{}
-	inFlight atomic.Int64
+	offset time.Duration
+	pacer  pacer
+	pool   *pool
+	stop   func()
+	done   chan struct{}
+	// claimed tells the pacer that a request has taken its Seq.
+	claimed chan struct{}
 
-	mu    sync.Mutex
-	ended []record.Request
-	end   record.TrafficEnd
+	mu     sync.Mutex
+	manner *manner
+	// targeted counts the requests that have been given a target, and open has those of them that have not ended.
+	targeted int64
+	open     map[int64]*exchange
+	ended    []record.Request
+	lastBody string
+	end      record.TrafficEnd
 	// unsent counts the requests that ended in BreakResources, and lack is the error of the last.
 	unsent int64
 	lack   string
@@ -51,12 +55,15 @@ func Start(ctx context.Context, plan Plan) (*Attack, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	client, err := newClient(ctx, plan)
+	manner, to, err := newManner(plan)
 	if err != nil {
 		return nil, err
 	}
 	ballast()
-	a := &Attack{client: client, clock: newClock(), done: make(chan struct{}), end: record.TrafficEnd{Traffic: plan.Traffic}}
+	a := &Attack{
+		pool: newPool(to, plan.TLS, plan.Traffic), manner: manner, open: map[int64]*exchange{}, claimed: make(chan struct{}, 1),
+		done: make(chan struct{}), end: record.TrafficEnd{Traffic: plan.Traffic}, clock: newClock(),
+	}
 	if !plan.Epoch.IsZero() {
 		a.offset = a.clock.began.Sub(plan.Epoch)
 	}
@@ -87,11 +94,14 @@ func (a *Attack) Take() []record.Request {
 // Amend takes the targets and the timeouts of a plan that is otherwise the same. It returns the Seq
 // of the first request that follows them.
 func (a *Attack) Amend(plan Plan) (from int64, err error) {
-	messages, _, err := render(plan)
+	manner, _, err := newManner(plan)
 	if err != nil {
 		return 0, err
 	}
-	return a.client.adopt(plan, messages), nil
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.manner = manner
+	return a.targeted, nil
 }
 
 // Stop sends nothing that is not yet due. Requests in flight run to their end.
@@ -101,7 +111,11 @@ func (a *Attack) Stop() { a.stop() }
 func (a *Attack) Done() <-chan struct{} { return a.done }
 
 // InFlight counts the requests that were sent and have not ended.
-func (a *Attack) InFlight() int { return int(a.inFlight.Load()) }
+func (a *Attack) InFlight() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.open)
+}
 
 // End waits for Done and sums up. Sent is the number of requests that Take gives in all.
 // What Stop or a cancellation cut off does not count as asked for.
@@ -113,22 +127,22 @@ func (a *Attack) End() record.TrafficEnd {
 func (a *Attack) run(ctx context.Context, workers int) {
 	defer close(a.done)
 	defer a.clock.alarm.close()
-	defer a.client.pool.close()
+	defer a.pool.close()
 
 	attacker := vegeta.NewAttacker(
-		vegeta.Client(&http.Client{Transport: transport{a}}),
+		vegeta.Client(&http.Client{Transport: &transport{ctx, a.pool, a.find}}),
+		vegeta.Redirects(vegeta.NoFollow),
 		vegeta.Workers(1),
 		vegeta.MaxWorkers(uint64(workers)),
 	)
 	defer context.AfterFunc(ctx, func() {
 		a.stop()
 		attacker.Stop()
-		a.client.pool.close()
+		a.pool.close()
 	})()
-	// The requests are rendered already, so all that the attacker's own must carry is the Seq.
-	blank := func(*vegeta.Target) error { return nil }
 	// A duration of 0 leaves the end to the pacer: the attacker would drop a backlog unseen.
-	for range attacker.Attack(blank, a.pacer, 0, "") {
+	for result := range attacker.Attack(a.target, inOrder{a.pacer, a.claimed}, 0, "") {
+		a.keep(result)
 	}
 
 	a.stop()
@@ -142,15 +156,33 @@ func (a *Attack) run(ctx context.Context, workers int) {
 	}
 }
 
-func (a *Attack) send(seq int64) {
-	a.inFlight.Add(1)
-	due := a.pacer.claim(seq)
-	sent := a.clock.now()
-	request := record.Request{Seq: seq, Due: a.offset + due, Lag: max(sent-due, 0)}
-	ended := a.client.exchange(&request, a.clock.began.Add(sent)).Sub(a.clock.began)
-	request.Latency = ended - min(due, sent)
+func (a *Attack) find(seq int64) *exchange {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.open[seq]
+}
+
+// keep makes a result into the record's form, whose clock starts when the request was due.
+func (a *Attack) keep(result *vegeta.Result) {
+	seq, sent := int64(result.Seq), result.Timestamp.Sub(a.clock.began)
+	ended := sent + result.Latency
 
 	a.mu.Lock()
+	x := a.open[seq]
+	delete(a.open, seq)
+	// Most bodies repeat the one before, and need no memory of their own.
+	if string(result.Body) != a.lastBody {
+		a.lastBody = string(result.Body)
+	}
+	request := x.got
+	request.Seq, request.Due, request.Lag, request.Latency = seq, a.offset+x.due, max(sent-x.due, 0), ended-min(x.due, sent)
+	// net/http drops a redirect whose Location it cannot parse, and that is an answer all the same.
+	if result.Code != 0 {
+		request.Status, request.Body = int(result.Code), a.lastBody
+	}
+	if request.Status == 0 && request.Break == record.Unbroken {
+		request.Break, request.Error = record.BreakResources, "a request could not be made from its target"
+	}
 	a.ended = append(a.ended, request)
 	a.end.Sent++
 	a.end.MaxLag = max(a.end.MaxLag, request.Lag)
@@ -159,21 +191,5 @@ func (a *Attack) send(seq int64) {
 		a.lack = request.Error
 	}
 	a.mu.Unlock()
-	a.inFlight.Add(-1)
 	a.pacer.ended(ended)
-}
-
-// transport is where the attacker's workers enter. Outcomes are recorded here and not taken from
-// vegeta's results, which lose the status of a broken body and the kind of an error.
-type transport struct{ attack *Attack }
-
-var recorded = &http.Response{StatusCode: http.StatusNoContent, Body: http.NoBody}
-
-func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
-	seq, err := strconv.ParseInt(request.Header[seqHeader][0], 10, 64)
-	if err != nil {
-		return nil, err
-	}
-	t.attack.send(seq)
-	return recorded, nil
 }

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	vegeta "github.com/tsenart/vegeta/v12/lib"
+
+	"github.com/breakertest/breakertest/internal/schedule"
 )
 
 // maxBurst is how many overdue requests go out before the answers that have arrived are read.
@@ -18,7 +20,7 @@ const maxBurst = 64
 // All its times count from the start of the attack.
 type pacer interface {
 	vegeta.Pacer
-	// claim is called once for each request as it is sent, and returns when it was due.
+	// claim is called once for each request, before the next Pace, and returns when it was due.
 	claim(seq int64) time.Duration
 	// ended is called once for each request as it ends.
 	ended(at time.Duration)
@@ -33,15 +35,13 @@ type clientPacer struct {
 	clock *clock
 	count int64
 	pause time.Duration
-	// ready holds when each idle client is next due, and released those that a worker will claim.
-	ready, released chan time.Duration
+	// ready holds when each idle client is next due, and released that of the one that Pace last let go.
+	ready    chan time.Duration
+	released time.Duration
 }
 
 func newClientPacer(plan Plan, clients int, clock *clock) *clientPacer {
-	p := &clientPacer{
-		clock: clock, count: plan.Count, pause: plan.Pause,
-		ready: make(chan time.Duration, clients), released: make(chan time.Duration, clients),
-	}
+	p := &clientPacer{clock: clock, count: plan.Count, pause: plan.Pause, ready: make(chan time.Duration, clients)}
 	for range clients {
 		p.ready <- 0
 	}
@@ -60,20 +60,20 @@ func (p *clientPacer) Pace(_ time.Duration, hits uint64) (time.Duration, bool) {
 		if due > 0 && p.pause > 0 || due == 0 && hits%maxBurst == maxBurst-1 {
 			p.clock.sleepUntil(due)
 		}
-		p.released <- due
+		p.released = due
 		return 0, p.clock.isInterrupted()
 	}
 }
 
 func (p *clientPacer) Rate(time.Duration) float64         { return 0 }
-func (p *clientPacer) claim(int64) time.Duration          { return <-p.released }
+func (p *clientPacer) claim(int64) time.Duration          { return p.released }
 func (p *clientPacer) ended(at time.Duration)             { p.ready <- at + p.pause }
 func (p *clientPacer) stop()                              { p.clock.interrupt() }
 func (p *clientPacer) outcome(sent int64) (int64, string) { return sent, "" }
 
 // ratePacer is the open loop: requests are due on a schedule, whatever became of earlier ones.
 type ratePacer struct {
-	schedule
+	schedule.Schedule
 	clock *clock
 	// end is the moment before which requests are due; stop brings it forward.
 	end      atomic.Int64
@@ -83,7 +83,7 @@ type ratePacer struct {
 }
 
 func newRatePacer(plan Plan, clock *clock) *ratePacer {
-	p := &ratePacer{schedule: newSchedule(plan), clock: clock}
+	p := &ratePacer{Schedule: plan.schedule(), clock: clock}
 	p.end.Store(int64(plan.Duration))
 	if plan.Duration == 0 {
 		p.end.Store(math.MaxInt64)
@@ -93,7 +93,7 @@ func newRatePacer(plan Plan, clock *clock) *ratePacer {
 
 func (p *ratePacer) Pace(_ time.Duration, hits uint64) (time.Duration, bool) {
 	seq := int64(hits)
-	due, now := p.due(seq), p.clock.now()
+	due, now := p.Due(seq), p.clock.now()
 	if !p.wanted(seq) {
 		// The load lasts as long as was asked, even when its last request leaves earlier.
 		p.clock.sleepUntil(time.Duration(p.end.Load()))
@@ -112,10 +112,10 @@ func (p *ratePacer) Pace(_ time.Duration, hits uint64) (time.Duration, bool) {
 
 func (p *ratePacer) wanted(seq int64) bool {
 	end := p.end.Load()
-	return end == math.MaxInt64 || seq < p.dueBefore(time.Duration(end))
+	return end == math.MaxInt64 || seq < p.DueBefore(time.Duration(end))
 }
 
-func (p *ratePacer) claim(seq int64) time.Duration { return p.due(seq) }
+func (p *ratePacer) claim(seq int64) time.Duration { return p.Due(seq) }
 func (p *ratePacer) ended(time.Duration)           { p.inFlight.Add(-1) }
 
 func (p *ratePacer) stop() {
@@ -124,6 +124,6 @@ func (p *ratePacer) stop() {
 }
 
 func (p *ratePacer) outcome(sent int64) (int64, string) {
-	asked := max(sent, p.dueBefore(time.Duration(p.end.Load())))
+	asked := max(sent, p.DueBefore(time.Duration(p.end.Load())))
 	return asked, p.backlog.shortfall(asked, sent)
 }

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/breakertest/breakertest/internal/schedule"
+	"github.com/breakertest/breakertest/reports/record"
 )
 
 // The limits that Plan.Check enforces.
@@ -32,6 +35,10 @@ type Plan struct {
 	Epoch time.Time
 	// Targets are requested in turn. They share one scheme, host and port.
 	Targets []Target
+	// Order, if set, takes the place of their turns: it is one round of indexes into Targets.
+	Order []int
+	// Vary, if set, gives a target as it is to be sent at each use, counted from 0. It is called concurrently.
+	Vary func(target int, use int64) Target
 
 	// Count requests are shared by Clients, each of which waits for its answer and then for Pause.
 	// One client, the default, sends them one after another; Count clients send them at once.
@@ -44,6 +51,8 @@ type Plan struct {
 	Rate     float64
 	EndRate  float64
 	Duration time.Duration
+	// Stages take the place of Rate and EndRate. Duration is their sum.
+	Stages []record.Stage
 
 	// Timeout is when the harness gives up on a request, counted from its sending. The default is a minute.
 	Timeout time.Duration
@@ -72,7 +81,23 @@ func (p Plan) Check() error {
 	return p.checkCount()
 }
 
-func (p Plan) paced() bool { return p.Rate != 0 || p.EndRate != 0 }
+// Round lists the indexes of the targets in the order sent, which then repeats.
+func (p Plan) Round() []int {
+	if p.Order != nil {
+		return p.Order
+	}
+	round := make([]int, len(p.Targets))
+	for i := range round {
+		round[i] = i
+	}
+	return round
+}
+
+func (p Plan) paced() bool { return p.Rate != 0 || p.EndRate != 0 || p.Stages != nil }
+
+func (p Plan) schedule() schedule.Schedule {
+	return schedule.Of(record.Traffic{Rate: p.Rate, EndRate: p.EndRate, Duration: p.Duration, Stages: p.Stages})
+}
 
 func (p Plan) checkCount() error {
 	switch {
@@ -87,7 +112,11 @@ func (p Plan) checkCount() error {
 }
 
 func (p Plan) checkRate() error {
-	for _, rate := range []float64{p.Rate, p.EndRate} {
+	rates := []float64{p.Rate, p.EndRate}
+	for _, stage := range p.Stages {
+		rates = append(rates, stage.Rate)
+	}
+	for _, rate := range rates {
 		if inRange := rate == 0 || rate >= minRate && rate <= MaxRate; !inRange {
 			return fmt.Errorf("%.10g requests per second is out of range: ask for %g to %d", rate, minRate, MaxRate)
 		}
@@ -95,10 +124,12 @@ func (p Plan) checkRate() error {
 	switch {
 	case p.Count != 0 || p.Clients != 0 || p.Pause != 0:
 		return errors.New("a rate cannot be combined with a count, clients or a pause")
-	case p.Duration == 0 && newSchedule(p).ramps():
+	case p.Duration == 0 && p.EndRate != 0 && p.EndRate != p.Rate:
 		return errors.New("a ramp needs a duration above 0")
+	case p.Stages != nil && p.schedule().DueBefore(p.Duration) == 0:
+		return errors.New("these stages would send nothing: give one a rate and a time above 0")
 	}
-	if total := newSchedule(p).dueBefore(p.Duration); total > MaxCount {
+	if total := p.schedule().DueBefore(p.Duration); total > MaxCount {
 		return fmt.Errorf("this rate for %s makes %d requests, and the limit is %d: lower the rate or the duration", p.Duration, total, MaxCount)
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"net"
 	"slices"
 	"sort"
+	"strconv"
 	"sync"
 	"time"
 )
@@ -20,12 +21,17 @@ const (
 	// At high rates the rest is cut short, so that it costs at most maxResting extra connections.
 	minRest    = 50 * time.Millisecond
 	maxResting = 32
+	// A connection that has shown that its server keeps it open is not checked again so soon. A close in
+	// that time could as well cross the request on the wire.
+	justUsed = 2 * time.Millisecond
 )
 
 // pool holds the connections of one attack.
 type pool struct {
 	addr string
 	tls  *tls.Config
+	// attack is the same in every request, so it is spared the attacker's header maps.
+	attack string
 
 	mu sync.Mutex
 	// idle has the longest idle first.
@@ -34,8 +40,8 @@ type pool struct {
 	open map[*conn]struct{}
 }
 
-func newPool(to origin, config *tls.Config) *pool {
-	p := &pool{addr: to.addr, open: map[*conn]struct{}{}}
+func newPool(to origin, config *tls.Config, traffic int) *pool {
+	p := &pool{addr: to.addr, attack: strconv.Itoa(traffic), open: map[*conn]struct{}{}}
 	if to.secure {
 		p.tls = cmp.Or(config, &tls.Config{}).Clone()
 		p.tls.ServerName = cmp.Or(p.tls.ServerName, to.host)
@@ -47,7 +53,8 @@ func newPool(to origin, config *tls.Config) *pool {
 
 func (p *pool) get(ctx context.Context, now, deadline time.Time) (*conn, error) {
 	for c := p.pop(now); c != nil; c = p.pop(now) {
-		if c.socket.quiet() {
+		if c.reused && now.Sub(c.idleSince) < justUsed || c.socket.quiet() {
+			c.reused = true
 			return c, nil
 		}
 		p.discard(c)
@@ -117,7 +124,7 @@ func (p *pool) dial(ctx context.Context, deadline time.Time) (*conn, error) {
 		return nil, err
 	}
 
-	c := newConn(socket, stream)
+	c := newConn(socket, stream, p.attack)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open == nil {

@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"time"
 
 	"golang.org/x/net/http/httpguts"
 
@@ -21,7 +22,10 @@ const (
 	// MaxResponseBody is how many bytes of a body are read before the harness gives up on it.
 	MaxResponseBody = 32 << 20
 
-	maxHeader = 64 << 10
+	maxHeader     = 64 << 10
+	longestRepeat = 1 << 10
+	// A body that takes less came all at once.
+	shortestStream = 100 * time.Microsecond
 )
 
 var (
@@ -40,6 +44,16 @@ type responseReader struct {
 	// room is how many more bytes of header lines this response may have.
 	room                 int
 	lastHeader, lastBody string
+	last                 head
+	// firstByte is when the body began, unless it came in one piece.
+	firstByte time.Time
+}
+
+// head is the start of a response as it came, and what it said.
+type head struct {
+	wire   []byte
+	status int
+	frame  framing
 }
 
 // framing is how a response says where it ends.
@@ -52,16 +66,13 @@ type framing struct {
 // read fills in as much of the response as arrives.
 func (r *responseReader) read(into *record.Request, headOnly bool) (reusable bool, err error) {
 	r.room = maxHeader
-	var status int
-	var frame framing
-	for status < http.StatusOK && status != http.StatusSwitchingProtocols {
-		if status, frame, err = r.readHead(); err != nil {
-			return false, err
-		}
+	status, frame, err := r.readFinalHead()
+	if err != nil {
+		return false, err
 	}
-	into.Status, into.Header = status, r.share(&r.lastHeader)
+	into.Status, into.Header = status, r.lastHeader
 
-	r.text, r.size = r.text[:0], 0
+	r.text, r.size, r.firstByte = r.text[:0], 0, time.Time{}
 	switch {
 	case status == http.StatusSwitchingProtocols:
 		frame.closes = true
@@ -69,15 +80,45 @@ func (r *responseReader) read(into *record.Request, headOnly bool) (reusable boo
 	case frame.chunked:
 		err = r.readChunks()
 	case frame.length >= 0:
-		err = r.readBody(frame.length)
+		err = r.readBody(frame.length, false)
 	default:
 		frame.closes = true
-		if err = r.readBody(math.MaxInt64); errors.Is(err, io.EOF) {
+		if err = r.readBody(math.MaxInt64, false); errors.Is(err, io.EOF) {
 			err = nil
 		}
 	}
 	into.Body, into.BodySize = r.share(&r.lastBody), r.size
+	if !r.firstByte.IsZero() {
+		if streaming := time.Since(r.firstByte); streaming >= shortestStream {
+			into.Streaming = streaming
+		}
+	}
 	return err == nil && !frame.closes && r.in.Buffered() == 0, err
+}
+
+// readFinalHead passes over informational responses, and does not parse a head that repeats the one before.
+func (r *responseReader) readFinalHead() (status int, frame framing, err error) {
+	if _, err := r.in.Peek(1); err != nil {
+		return 0, frame, err
+	}
+	arrived, _ := r.in.Peek(r.in.Buffered())
+	if len(r.last.wire) > 0 && bytes.HasPrefix(arrived, r.last.wire) {
+		_, _ = r.in.Discard(len(r.last.wire))
+		return r.last.status, r.last.frame, nil
+	}
+	// Parsing rewrites the buffer, so the copy comes first.
+	wire, room := append(r.last.wire[:0], arrived[:min(len(arrived), longestRepeat)]...), r.room
+	r.last.wire = wire[:0]
+	for status < http.StatusOK && status != http.StatusSwitchingProtocols {
+		if status, frame, err = r.readHead(); err != nil {
+			return 0, frame, err
+		}
+	}
+	if size := room - r.room; size <= len(wire) {
+		r.last = head{wire[:size], status, frame}
+	}
+	r.share(&r.lastHeader)
+	return status, frame, nil
 }
 
 func (r *responseReader) share(last *string) string {
@@ -175,7 +216,8 @@ func (r *responseReader) readLine() ([]byte, error) {
 	return bytes.TrimSuffix(line[:len(line)-1], []byte("\r")), nil
 }
 
-func (r *responseReader) readBody(length int64) error {
+// readBody takes more to mean that this is not the last part of the body.
+func (r *responseReader) readBody(length int64, more bool) error {
 	for length > 0 {
 		if _, err := r.in.Peek(1); err != nil {
 			return err
@@ -185,6 +227,9 @@ func (r *responseReader) readBody(length int64) error {
 		}
 		part, _ := r.in.Peek(int(min(int64(r.in.Buffered()), length, MaxResponseBody-r.size)))
 		r.text = append(r.text, part[:min(len(part), KeptBody-len(r.text))]...)
+		if r.size == 0 && (more || int64(len(part)) < length) {
+			r.firstByte = time.Now()
+		}
 		r.size += int64(len(part))
 		length -= int64(len(part))
 		_, _ = r.in.Discard(len(part))
@@ -207,7 +252,7 @@ func (r *responseReader) readChunks() error {
 		if length == 0 {
 			return r.skipTrailer()
 		}
-		if err := r.readBody(int64(length)); err != nil {
+		if err := r.readBody(int64(length), true); err != nil {
 			return err
 		}
 		if line, err = r.readLine(); err != nil {

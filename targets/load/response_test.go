@@ -2,6 +2,7 @@ package load
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -75,6 +76,25 @@ func TestResponsesReadAsInNetHTTP(t *testing.T) {
 			if _, _, err := parse(strings.NewReader(cut), false); err == nil {
 				t.Fatalf("%.200q was whole after %d of its %d bytes", wire, len(cut), len(wire))
 			}
+		}
+	}
+}
+
+func TestAReaderGivesTheSameWhateverItReadBefore(t *testing.T) {
+	t.Parallel()
+	random, reader := rand.New(rand.NewPCG(3, 4)), responseReader{in: bufio.NewReader(nil)}
+	wire := okResponse
+	for range 600 {
+		if random.IntN(2) == 0 {
+			wire = randomResponse(random)
+		}
+		sent := wire[:len(wire)-random.IntN(2)*random.IntN(len(wire))]
+		want, wantReusable, wantErr := parse(strings.NewReader(sent), false)
+		var got record.Request
+		reader.in.Reset(strings.NewReader(sent))
+		reusable, err := reader.read(&got, false)
+		if got.Streaming = want.Streaming; got != want || reusable != wantReusable || !errors.Is(err, wantErr) {
+			t.Fatalf("%.200q gave %.200v, %t and %v", sent, got, reusable, err)
 		}
 	}
 }

@@ -18,9 +18,9 @@ func TestScheduleCounts(t *testing.T) {
 		1010: {Rate: 100, EndRate: 1, Duration: 20 * time.Second},
 		5100: {Rate: 10, EndRate: 500, Duration: 20 * time.Second},
 	} {
-		s := newSchedule(plan)
-		if got := s.dueBefore(plan.Duration); got != want || s.due(want-1) >= plan.Duration {
-			t.Errorf("%+v makes %d requests, want %d, the last due at %s", plan, got, want, s.due(want-1))
+		s := plan.schedule()
+		if got := s.DueBefore(plan.Duration); got != want || s.Due(want-1) >= plan.Duration {
+			t.Errorf("%+v makes %d requests, want %d, the last due at %s", plan, got, want, s.Due(want-1))
 		}
 	}
 }
@@ -28,11 +28,11 @@ func TestScheduleCounts(t *testing.T) {
 func TestScheduleKeepsStepWithVegetasPacer(t *testing.T) {
 	t.Parallel()
 	for _, endRate := range []float64{10, 100, 5000} {
-		ours := newSchedule(Plan{Rate: 100, EndRate: endRate, Duration: 10 * time.Second})
+		ours := Plan{Rate: 100, EndRate: endRate, Duration: 10 * time.Second}.schedule()
 		theirs := vegeta.LinearPacer{StartAt: vegeta.Rate{Freq: 100, Per: time.Second}, Slope: (endRate - 100) / 10}
 		// Asked at any moment, vegeta says how long it is until one more request is due.
-		for seq := int64(2); seq < ours.dueBefore(10*time.Second); seq++ {
-			justBefore := ours.due(seq) - 50*time.Microsecond
+		for seq := int64(2); seq < ours.DueBefore(10*time.Second); seq++ {
+			justBefore := ours.Due(seq) - 50*time.Microsecond
 			if wait, _ := theirs.Pace(justBefore, uint64(seq-1)); (wait - 50*time.Microsecond).Abs() > time.Microsecond {
 				t.Fatalf("to %g a second, request %d is due 50µs after %s, and vegeta waits %s", endRate, seq, justBefore, wait)
 			}

@@ -1,9 +1,12 @@
 package load
 
 import (
+	"errors"
 	"io"
 	"net"
+	"os"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +27,8 @@ type socket struct {
 	count       int
 	errno       syscall.Errno
 	spare       [1]byte
+	// deadline is the one asked for, and armed the one that the runtime has, which is never later.
+	deadline, armed time.Time
 }
 
 func newSocket(tcp *net.TCPConn) (*socket, error) {
@@ -45,12 +50,33 @@ func (s *socket) call(trap, fd uintptr, data []byte) bool {
 // quiet reports that the server has neither closed the connection nor sent anything unasked.
 func (s *socket) quiet() bool { return s.raw.Control(s.peek) == nil && s.errno == syscall.EAGAIN }
 
+// SetDeadline moves no timer for a later deadline. The early one is put off if it ever passes.
+func (s *socket) SetDeadline(deadline time.Time) error {
+	if s.deadline = deadline; !s.armed.IsZero() && s.armed.Before(deadline) {
+		return nil
+	}
+	s.armed = deadline
+	return s.TCPConn.SetDeadline(deadline)
+}
+
+func (s *socket) putOff(err error) bool {
+	if err == nil || !errors.Is(err, os.ErrDeadlineExceeded) || !s.armed.Before(s.deadline) {
+		return false
+	}
+	s.armed = s.deadline
+	return s.TCPConn.SetDeadline(s.deadline) == nil
+}
+
 func (s *socket) Read(data []byte) (int, error) {
 	if len(data) == 0 {
 		return 0, nil
 	}
 	s.data = data
-	switch err := s.raw.Read(s.read); {
+	err := s.raw.Read(s.read)
+	if s.putOff(err) {
+		err = s.raw.Read(s.read)
+	}
+	switch {
 	case err != nil:
 		return 0, err
 	case s.errno != 0:
@@ -63,7 +89,11 @@ func (s *socket) Read(data []byte) (int, error) {
 
 func (s *socket) Write(data []byte) (int, error) {
 	for s.data = data; len(s.data) > 0; s.data = s.data[s.count:] {
-		if err := s.raw.Write(s.write); err != nil {
+		err := s.raw.Write(s.write)
+		if s.putOff(err) {
+			err = s.raw.Write(s.write)
+		}
+		if err != nil {
 			return len(data) - len(s.data), err
 		}
 		if s.errno != 0 {

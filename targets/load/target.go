@@ -8,8 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -29,10 +27,9 @@ type Target struct {
 	URL    string
 	Header http.Header
 	Body   []byte
+	// Name is what a mix calls it.
+	Name string
 }
-
-// unsafeInQuery is what a URI cannot hold. Escapes that the user wrote are left alone.
-var unsafeInQuery = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@/?%\[\]-]+`)
 
 // request validates the target. Its errors quote no header value and no query, which may be secret.
 func (t Target) request() (*http.Request, error) {
@@ -52,7 +49,6 @@ func (t Target) request() (*http.Request, error) {
 	if _, err := url.PathUnescape(request.URL.RawQuery); err != nil {
 		return nil, fmt.Errorf("the query of %s has a %% that starts no escape: write it as %%25", request.URL.Path)
 	}
-	request.URL.RawQuery = unsafeInQuery.ReplaceAllStringFunc(request.URL.RawQuery, url.PathEscape)
 	for name, values := range t.Header {
 		for _, value := range values {
 			if err := checkHeader(name, value); err != nil {
@@ -61,7 +57,6 @@ func (t Target) request() (*http.Request, error) {
 			request.Header.Add(name, value)
 		}
 	}
-	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	return request, nil
 }
 
@@ -79,45 +74,10 @@ func checkHeader(name, value string) error {
 	return nil
 }
 
-// message is a request as it goes on the wire, rendered once. Only the Seq differs between sends.
-type message struct {
-	// head ends where the Seq goes.
-	head []byte
-	body []byte
-	// headOnly is set for HEAD, whose answer has no body whatever its header says.
-	headOnly bool
-	closes   bool
-}
-
 // origin is where the requests of an attack go.
 type origin struct {
 	host, addr string
 	secure     bool
-}
-
-func render(plan Plan) ([]message, origin, error) {
-	if len(plan.Targets) == 0 {
-		return nil, origin{}, errors.New("there is no target to send requests to")
-	}
-	var first origin
-	messages := make([]message, len(plan.Targets))
-	for i, target := range plan.Targets {
-		request, err := target.request()
-		if err != nil {
-			return nil, origin{}, err
-		}
-		to, err := originOf(request.URL)
-		if err != nil {
-			return nil, origin{}, err
-		}
-		if first = cmp.Or(first, to); to != first {
-			return nil, origin{}, fmt.Errorf("targets must share one scheme and address, but there are both %s and %s", first.addr, to.addr)
-		}
-		if messages[i], err = newMessage(request, target.Body, plan.Traffic); err != nil {
-			return nil, origin{}, err
-		}
-	}
-	return messages, first, nil
 }
 
 func originOf(u *url.URL) (origin, error) {
@@ -126,25 +86,4 @@ func originOf(u *url.URL) (origin, error) {
 		return origin{}, fmt.Errorf("the URL of %s must start with http:// or https:// and a host", u.Path)
 	}
 	return origin{u.Hostname(), net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port)), u.Scheme == "https"}, nil
-}
-
-func newMessage(request *http.Request, body []byte, traffic int) (message, error) {
-	header := request.Header
-	header.Set(attackHeader, strconv.Itoa(traffic))
-	header.Set("User-Agent", cmp.Or(header.Get("User-Agent"), "breakertest"))
-	if user := request.URL.User; user != nil && header.Get("Authorization") == "" {
-		password, _ := user.Password()
-		request.SetBasicAuth(user.Username(), password)
-	}
-	var wire bytes.Buffer
-	if err := request.Write(&wire); err != nil {
-		return message{}, err
-	}
-	lines := wire.Bytes()[:wire.Len()-len(body)-len("\r\n")]
-	return message{
-		head:     fmt.Appendf(nil, "%s%s: ", lines, seqHeader),
-		body:     body,
-		headOnly: request.Method == http.MethodHead,
-		closes:   httpguts.HeaderValuesContainsToken(header["Connection"], "close"),
-	}, nil
 }

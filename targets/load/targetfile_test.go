@@ -39,12 +39,12 @@ X-Tag: 2
 @far.json
 {"method": "POST", "url": "http://shop.example/f", "body": "aGk=", "header": {"x-tag": ["3"]}}`
 	want := []Target{
-		{"GET", base + "/a?x=1", http.Header{}, nil},
-		{"GET", base + "/b%2Fc?y=2", http.Header{}, nil},
-		{"GET", base + "//shop.example/d", http.Header{}, nil},
-		{"POST", base + "/", http.Header{"X-Tag": {"1", "2"}, "Etag": {"a:b"}}, []byte("near")},
-		{"PUT", base + "/e", http.Header{}, []byte("far")},
-		{"POST", base + "/f", http.Header{"X-Tag": {"3"}}, []byte("hi")},
+		{"GET", base + "/a?x=1", http.Header{}, nil, ""},
+		{"GET", base + "/b%2Fc?y=2", http.Header{}, nil, ""},
+		{"GET", base + "//shop.example/d", http.Header{}, nil, ""},
+		{"POST", base + "/", http.Header{"X-Tag": {"1", "2"}, "Etag": {"a:b"}}, []byte("near"), ""},
+		{"PUT", base + "/e", http.Header{}, []byte("far"), ""},
+		{"POST", base + "/f", http.Header{"X-Tag": {"3"}}, []byte("hi"), ""},
 	}
 	for _, spelling := range []string{text, "\ufeff" + strings.ReplaceAll(text+"\n", "\n", "\r\n")} {
 		if got, err := readTargets(spelling); err != nil || !reflect.DeepEqual(got, want) {

@@ -51,7 +51,7 @@ func (p *pair) compareFigure(was, now story.Figure) {
 	case story.CallsToFailing:
 		const stragglers = 5
 		for _, traffic := range p.new.Traffic {
-			m.perStall = max(m.perStall, traffic.Rate, traffic.EndRate)
+			m.perStall = max(m.perStall, traffic.TopRate())
 		}
 		m.slack = stragglers + m.perStall*slack.Seconds()
 	default:
@@ -68,7 +68,7 @@ func (p *pair) compareFigure(was, now story.Figure) {
 }
 
 func isRandom(f *story.Fault) bool {
-	return strings.Contains(f.Text, "% of") || strings.Contains(f.Text, "at random")
+	return strings.Contains(f.Text, "% of") || strings.Contains(f.Text, "at random") || strings.Contains(f.Text, "a chance of")
 }
 
 // openWait is how far luck can move a recovery. A probe that leaves just before the service heals

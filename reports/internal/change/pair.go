@@ -1,6 +1,7 @@
 package change
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/breakertest/breakertest/reports/internal/story"
@@ -31,10 +32,26 @@ func (p *pair) compare() {
 	if nameAndSteps(p.old) != nameAndSteps(p.new) {
 		p.add(Change{Direction: Changed, What: "steps", Old: words.Plural(len(p.old.Steps), "step"), New: words.Plural(len(p.new.Steps), "step") + ", edited"})
 	}
-	for i := range min(len(p.old.Traffic), len(p.new.Traffic)) {
+	for i := range min(len(p.old.Loads()), len(p.new.Loads())) {
 		p.compareTraffic(i)
 	}
-	p.compareFigures()
+	for i := range min(len(p.old.Capacities), len(p.new.Capacities)) {
+		p.compareCapacity(p.old.Capacities[i], p.new.Capacities[i])
+	}
+	// These follow from the rates that a search happened to try.
+	if len(p.new.Capacities) == 0 {
+		p.compareFigures()
+	}
+}
+
+// compareCapacity weighs the time that the app has for each request, of which less is better.
+func (p *pair) compareCapacity(before, after record.Capacity) {
+	if before.Reached > 0 && after.Reached > 0 {
+		p.weigh(measured{
+			what: fmt.Sprintf("rate reached in step %d", after.Step+1), old: 1 / before.Reached, new: 1 / after.Reached, share: p.tolerance.Share,
+			text: func(each float64) string { return words.Number(1/each) + "/s" }, stalled: stalledAtAll,
+		})
+	}
 }
 
 func (p *pair) add(change Change) {
@@ -62,8 +79,8 @@ func stalledAtAll(s *story.Scenario) time.Duration { return story.Stalled(s.Stal
 // of its requests. A stall's backlog is taken to last four times as long again.
 func stalledUnder(load int, share float64) func(*story.Scenario) time.Duration {
 	return func(s *story.Scenario) time.Duration {
-		from, to := s.Traffic[load].At, s.End
-		if end := s.Traffic[load].End; end != nil {
+		from, to := s.Loads()[load].At, s.End
+		if end := s.Loads()[load].End; end != nil {
 			to = end.At
 		}
 		var stalled time.Duration

@@ -57,9 +57,10 @@ type outcome struct {
 
 type traffic struct {
 	Step int `json:"step"`
-	// Targets are the first few of Of.
+	// Targets are the first few of Of, or those of a mix, whose Turns index them.
 	Targets []string `json:"targets"`
 	Of      int      `json:"of"`
+	Turns   []int    `json:"turns,omitempty"`
 	// Relayed is set if an app stands between the gateway and the mocks, so that several attempts need be no retry.
 	Relayed bool `json:"relayed,omitempty"`
 }
@@ -182,6 +183,8 @@ func replyText(hit story.Hit) string {
 		return words.Count(hit.Status) + " cut"
 	case record.ReplyTrickle:
 		return words.Count(hit.Status) + " trickled"
+	case record.ReplyStream:
+		return words.Count(hit.Status) + " streamed"
 	case record.ReplyStatus:
 	}
 	return words.Count(hit.Status)
@@ -194,8 +197,16 @@ func (s *scenario) addRequests(c *chart) {
 	for _, t := range s.Traffic {
 		drawn := traffic{Step: t.Step + 1, Targets: []string{}, Of: len(t.Targets)}
 		drawn.Relayed = slices.ContainsFunc(t.Services, func(name string) bool { return s.Rates.Upstream[name] == nil })
-		for _, target := range t.Targets[:min(len(t.Targets), mostTargets)] {
-			drawn.Targets = append(drawn.Targets, label(target))
+		for turn, target := range t.Targets {
+			if t.Names != nil {
+				name := label(t.NameOf(turn))
+				if !slices.Contains(drawn.Targets, name) {
+					drawn.Targets = append(drawn.Targets, name)
+				}
+				drawn.Turns = append(drawn.Turns, slices.Index(drawn.Targets, name))
+			} else if turn < mostTargets {
+				drawn.Targets = append(drawn.Targets, label(target))
+			}
 		}
 		c.Traffic = append(c.Traffic, drawn)
 	}
@@ -212,7 +223,7 @@ func (s *scenario) addRequests(c *chart) {
 }
 
 func (s *scenario) rates() *rates {
-	paced := slices.ContainsFunc(s.Traffic, func(t *story.Traffic) bool { return t.Rate > 0 || t.EndRate > 0 })
+	paced := slices.ContainsFunc(s.Traffic, func(t *story.Traffic) bool { return t.TopRate() > 0 })
 	if s.Requests == 0 || !paced && s.Requests < fewestForRates {
 		return nil
 	}

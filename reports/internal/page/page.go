@@ -38,7 +38,7 @@ func Write(w io.Writer, s *story.Story) error {
 	templates, err := template.New("page.html").Funcs(template.FuncMap{
 		"text": words.Text, "duration": words.Duration, "count": words.Count[int64], "plural": words.Plural[int64],
 		"verdict": story.Name, "stalled": story.Stalled, "breaker": story.BreakerName, "colour": colourOf, "join": strings.Join,
-		"sentence": sentence, "findingAnchor": findingAnchor,
+		"number": words.Number, "minus": func(a, b float64) float64 { return a - b }, "sentence": sentence, "findingAnchor": findingAnchor,
 	}).ParseFS(files, "template/*.html")
 	if err != nil {
 		return err

@@ -164,8 +164,11 @@ func (s *scenario) Places() string {
 	return places
 }
 
-// Tiles has a latency that broke its bound, and the figures, but an amplification of 1 only for a service that was at fault.
+// Tiles has any capacity, a latency that broke its bound, and the figures, but an amplification of 1 only for a service that was at fault.
 func (s *scenario) Tiles() (tiles []tile) {
+	for _, found := range s.Capacities {
+		tiles = append(tiles, tile{"capacity", words.Number(found.Reached) + "/s", fmt.Sprintf("the highest rate that held in step %d", found.Step+1), ""})
+	}
 	for _, limit := range s.Limits {
 		if limit.Measured > 0 {
 			tiles = append(tiles, tile{"latency", words.Duration(limit.Measured), limitText(limit), record.Failed})
@@ -188,7 +191,7 @@ type tile struct {
 // sentence starts a message with a capital, unless it starts with a name.
 func sentence(text string) string {
 	first, rest, _ := strings.Cut(text, " ")
-	if slices.Contains([]string{"a", "an", "the", "no", "nothing", "during", "calls", "routes", "each"}, first) {
+	if slices.Contains([]string{"a", "an", "at", "the", "no", "nothing", "during", "calls", "routes", "each"}, first) {
 		return strings.ToUpper(first[:1]) + first[1:] + " " + rest
 	}
 	return text

@@ -64,7 +64,7 @@ func (f *Fault) covers(other *Fault) bool {
 func (f *Fault) holds(at time.Duration) bool { return at >= f.At && (at < f.End || f.next == nil) }
 
 func (f *Fault) addHit(batch record.Hits, hit *record.Hit) {
-	failed := hit.Reply != record.ReplyStatus && hit.Reply != record.ReplyTrickle || hit.Status >= http.StatusBadRequest || f.tooLate > 0 && hit.Delay >= f.tooLate
+	failed := hit.Reply != record.ReplyStatus && hit.Reply != record.ReplyTrickle && hit.Reply != record.ReplyStream || hit.Status >= http.StatusBadRequest || f.tooLate > 0 && hit.Delay >= f.tooLate
 	if failed && f.holds(hit.At) && batch.Service == f.Service && (f.Instance == 0 || f.Instance == batch.Instance) && pathMatches(f.Path, hit.Path) {
 		f.hits++
 	}

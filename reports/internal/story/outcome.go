@@ -14,12 +14,12 @@ import (
 
 // Percentiles describe the latency of every request in a group, with no thinning.
 type Percentiles struct {
-	Count                         int64
-	Min, P50, P90, P99, P999, Max time.Duration
+	Count                              int64
+	Min, P50, P90, P95, P99, P999, Max time.Duration
 }
 
 func percentiles(s *latency.Sample) Percentiles {
-	return Percentiles{s.Count(), s.Min(), s.Percentile(50), s.Percentile(90), s.Percentile(99), s.Percentile(99.9), s.Max()}
+	return Percentiles{s.Count(), s.Min(), s.Percentile(50), s.Percentile(90), s.Percentile(95), s.Percentile(99), s.Percentile(99.9), s.Max()}
 }
 
 // Kind is how a request ended.

@@ -1,6 +1,10 @@
 package story
 
-import "time"
+import (
+	"time"
+
+	"github.com/breakertest/breakertest/internal/schedule"
+)
 
 // Rates are requests per second, in equal bins from the scenario's start.
 type Rates struct {
@@ -18,9 +22,10 @@ func newRates(s *Scenario) Rates {
 	count := s.Length()/rates.Bin + 1
 	rates.Asked, rates.Sent = make([]float64, count), make([]float64, count)
 	for _, traffic := range s.Traffic {
+		due := schedule.Of(traffic.Traffic)
 		for i := range rates.Asked {
 			from := s.Start + time.Duration(i)*rates.Bin
-			rates.Asked[i] += traffic.asked(from, from+rates.Bin, s.End) / rates.Bin.Seconds()
+			rates.Asked[i] += traffic.asked(due, from, from+rates.Bin, s.End) / rates.Bin.Seconds()
 		}
 	}
 	return rates
@@ -42,21 +47,18 @@ func (r Rates) add(series []float64, at time.Duration) {
 }
 
 // asked is how many requests an open loop should have sent between two times.
-func (t *Traffic) asked(from, to, scenarioEnd time.Duration) float64 {
-	stop, slope := scenarioEnd, 0.0
+func (t *Traffic) asked(due schedule.Schedule, from, to, scenarioEnd time.Duration) float64 {
+	stop := scenarioEnd
 	switch {
 	case t.Duration > 0:
 		stop = min(stop, t.At+t.Duration)
-		if t.EndRate > 0 {
-			slope = (t.EndRate - t.Rate) / t.Duration.Seconds()
-		}
 	case t.End != nil && t.Rate > 0:
 		// Background load stops asking before its last request ends.
 		stop = t.At + time.Duration(float64(t.End.Asked)/t.Rate*float64(time.Second))
 	}
-	first, last := (max(from, t.At) - t.At).Seconds(), (min(to, stop) - t.At).Seconds()
+	first, last := max(from, t.At)-t.At, min(to, stop)-t.At
 	if last <= first {
 		return 0
 	}
-	return (t.Rate + slope*(first+last)/2) * (last - first)
+	return due.Asked(last) - due.Asked(first)
 }

@@ -110,6 +110,8 @@ func (r *Run) note(entry record.Entry) bool {
 		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *Scenario) { s.Steps[e.Step].finish(e) })
 	case record.Reading:
 		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, noTime, func(s *Scenario) { s.Steps[e.Step].addReading(e) })
+	case record.Capacity:
+		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, noTime, func(s *Scenario) { s.Capacities = append(s.Capacities, e) })
 	case record.Fault:
 		return r.in(e.Scenario, e.At, func(s *Scenario) { s.Faults = append(s.Faults, &Fault{Fault: e}) })
 	case record.Transition:

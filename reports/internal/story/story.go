@@ -59,6 +59,7 @@ type Scenario struct {
 	Transitions []record.Transition
 	Limits      []record.Limit
 	Stalls      []record.Stall
+	Capacities  []record.Capacity
 
 	Requests int64
 	Latency  Percentiles
@@ -98,6 +99,19 @@ type Traffic struct {
 	Outcomes []*Outcome
 	// Phases split background load by the step during which it was sent.
 	Phases []*Phase
+	// ByRequest is empty for a load of one request, or of very many.
+	ByRequest, ByStage []*Part
+
+	breakdown
+}
+
+// TopRate is 0 for requests that were sent at no rate.
+func (t *Traffic) TopRate() float64 {
+	top := max(t.Rate, t.EndRate)
+	for _, stage := range t.Stages {
+		top = max(top, stage.Rate)
+	}
+	return top
 }
 
 // Count is how many scenarios have a verdict.

@@ -81,6 +81,7 @@ func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
 	if t.byTraffic[traffic.ID] == nil {
 		t.byTraffic[traffic.ID] = newGroup()
 		traffic.startPhases(s.Steps)
+		traffic.startParts()
 	}
 	ofTraffic := t.byTraffic[traffic.ID]
 	for i := range requests {
@@ -90,6 +91,7 @@ func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
 		outcome.Histogram[histogramBin(r.Latency)]++
 		ofTraffic.add(kind, r.Latency)
 		traffic.addToPhase(r)
+		traffic.addToParts(r, kind)
 		t.thinner.add(outcome, traffic, r)
 		s.Rates.add(s.Rates.Sent, r.Due+r.Lag)
 		for _, fault := range s.Faults {
@@ -123,6 +125,7 @@ func (s *Scenario) finishTally() {
 		if g := s.tally.byTraffic[traffic.ID]; g != nil {
 			traffic.Latency, traffic.Outcomes = g.finish()
 			traffic.finishPhases()
+			traffic.finishParts()
 		}
 	}
 	s.Points = s.tally.thinner.finish()

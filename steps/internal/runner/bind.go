@@ -1,14 +1,17 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 
+	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/plan"
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/users"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
@@ -17,8 +20,8 @@ type binder struct {
 	resolved map[string]resolution
 	problems []string
 
-	targetFiles map[string]targetFile
-	secrets     []string
+	files   files
+	secrets []string
 }
 
 type resolution struct {
@@ -27,18 +30,43 @@ type resolution struct {
 	err     error
 }
 
-func matching(vocabulary []Sentence, text string) []Sentence {
-	var found []Sentence
-	for _, sentence := range vocabulary {
-		if sentence.Pattern.MatchString(text) {
-			found = append(found, sentence)
+// match is a sentence, and a step as that sentence reads it.
+type match struct {
+	Sentence
+	text  string
+	scope Scope
+}
+
+// matching lets a step of the user's own go before one that only later releases understand, so that none is taken from them.
+func (b *binder) matching(text string) []match {
+	var found []match
+	plain, scope := b.options.Reword(text)
+	for _, sentence := range b.options.Vocabulary {
+		if sentence.Own && sentence.Pattern.MatchString(text) {
+			found = append(found, match{Sentence: sentence, text: text})
+		} else if !sentence.Own && sentence.Pattern.MatchString(plain) {
+			found = append(found, match{sentence, plain, scope})
 		}
+	}
+	if slices.ContainsFunc(found, func(m match) bool { return m.Own }) {
+		return slices.DeleteFunc(found, func(m match) bool { return m.Yields || m.text != text })
 	}
 	return found
 }
 
+// LineError is a problem on another line than its step's, such as a table's row.
+type LineError struct {
+	Line int
+	Err  error
+}
+
+func (e LineError) Error() string { return e.Err.Error() }
+
 // complain notes a problem once, though a Background or an outline repeats its step.
 func (b *binder) complain(file string, line int, err error) {
+	if placed, is := errors.AsType[LineError](err); is {
+		line = placed.Line
+	}
 	if problem := fmt.Sprintf("%s:%d: %v", file, line, err); !slices.Contains(b.problems, problem) {
 		b.problems = append(b.problems, problem)
 	}
@@ -48,7 +76,7 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 	draft := &Draft{File: b.options.File, FS: b.options.FS, Feature: scenario.File, Setup: system.Setup{
 		Apps: map[string]system.AppSetup{system.Gateway: {Overlays: slices.Clone(b.options.Overlays)}},
 	}}
-	draft.Intent.Header, draft.Overlays, draft.targetFiles = http.Header{}, map[string][]Place{}, b.targetFiles
+	draft.Intent.Header, draft.Overlays, draft.files = http.Header{}, map[string][]Place{}, b.files
 	for _, name := range b.options.OverlayFiles {
 		draft.Overlays[system.Gateway] = append(draft.Overlays[system.Gateway], Place{File: name})
 	}
@@ -58,9 +86,19 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 		return bound
 	}
 	bindStep := func(i int) (err error) {
-		step := scenario.Steps[i]
-		bound.actions[i], err = sentences[i].Bind(draft, step, sentences[i].Pattern.FindStringSubmatch(step.Text)[1:])
+		step, m := scenario.Steps[i], sentences[i]
+		if step.Text, draft.Scope, draft.Table = m.text, m.scope, scenario.Tables[i]; draft.Table != nil && !m.TakesTable {
+			return LineError{draft.Table[0].Line, errors.New(`this step takes no data table, so this one would be ignored; put "Examples:" above it to run the scenario once for each row`)}
+		}
+		bound.actions[i], err = m.Bind(draft, step, m.Pattern.FindStringSubmatch(step.Text)[1:])
 		return err
+	}
+	if slices.ContainsFunc(sentences, func(m match) bool { return m.DefinesNames }) {
+		draft.Intent.Users = users.Anonymous()
+	}
+	var err error
+	if draft.Setup.Production, err = b.needsProduction(bound); err != nil {
+		b.complain(scenario.File, scenario.Line, err)
 	}
 
 	setupLine := scenario.Line
@@ -74,6 +112,7 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 		}
 		setupLine = step.Line
 	}
+	draft.Users = draft.Intent.Users
 	if !b.resolve(draft, setupLine) {
 		return bound
 	}
@@ -91,12 +130,30 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 			b.complain(scenario.File, step.Line, err)
 		}
 	}
+	// That is a copy, which the rows of an outline must not each keep.
+	draft.Intent.Users = nil
 	return bound
 }
 
-func (b *binder) recognise(scenario plan.Scenario) (sentences []Sentence, ok bool) {
+// needsProduction goes by the scenario's tag, then by the harness file, and then by its steps.
+func (b *binder) needsProduction(s *Scenario) (bool, error) {
+	const productionTag, quickTag = "@production-jvm", "@quick-jvm"
+	switch file := b.options.File; {
+	case s.HasTag(productionTag) && s.HasTag(quickTag):
+		return false, fmt.Errorf("this scenario has both %s and %s; remove one, from it or from its feature", productionTag, quickTag)
+	case file.Gateway.URL != "", s.HasTag(quickTag):
+		return false, nil
+	case s.HasTag(productionTag):
+		return true, nil
+	case file.JVM != "":
+		return file.JVM == harness.ProductionJVM, nil
+	}
+	return slices.ContainsFunc(s.sentences, func(m match) bool { return m.Measures }), nil
+}
+
+func (b *binder) recognise(scenario plan.Scenario) (sentences []match, ok bool) {
 	for _, step := range scenario.Steps {
-		switch found := matching(b.options.Vocabulary, step.Text); len(found) {
+		switch found := b.matching(step.Text); len(found) {
 		case 1:
 			sentences = append(sentences, found[0])
 		case 0:
@@ -106,12 +163,13 @@ func (b *binder) recognise(scenario plan.Scenario) (sentences []Sentence, ok boo
 					examples = append(examples, sentence.Example)
 				}
 			}
+			plain, _ := b.options.Reword(step.Text)
 			remedy := "`breakertest steps` lists them all"
 			if strings.ContainsAny(step.Text, "“”‘’") {
 				remedy = "the step has curly quotes; write straight ones"
 			}
 			b.complain(scenario.File, step.Line, fmt.Errorf("undefined step: %s\n  the nearest sentence is: %s\n  %s",
-				strings.ToValidUTF8(step.Text, "?"), plan.Nearest(step.Text, examples), remedy))
+				strings.ToValidUTF8(step.Text, "?"), cmp.Or(b.options.Suggest(plain), plan.Nearest(plain, examples)), remedy))
 		default:
 			b.complain(scenario.File, step.Line, fmt.Errorf("the step matches both %s and %s; narrow your own pattern", found[0].Pattern, found[1].Pattern))
 		}

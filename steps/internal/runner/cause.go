@@ -16,15 +16,16 @@ import (
 // A failure gets the one cause that the evidence shows, or none.
 
 // causeOf explains the request that counted against a claim.
-func (s *Session) causeOf(ctx context.Context, f *flow, failure judge.Finding) string {
+func (s *Session) causeOf(ctx context.Context, failure judge.Finding) string {
 	r := failure.Against
 	if r == nil {
 		return ""
 	}
+	f, seq := s.locate(r.Seq)
 	s.mu.Lock()
-	way := f.evidence.Route(r.Seq)
+	way := f.evidence.Route(seq)
 	s.mu.Unlock()
-	method, _, _ := strings.Cut(f.targetOf(r.Seq), " ")
+	method, _, _ := strings.Cut(f.targetOf(seq), " ")
 	timedOut := r.EndedBy == record.ByTimeLimiter || r.EndedBy == record.ByResponseTimeout
 	switch unserved := subject.UnservedFallback(way, method, r); {
 	case failure.Measured > 0 && !timedOut:

@@ -4,18 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"regexp"
 
-	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/judge"
-	"github.com/breakertest/breakertest/internal/secretname"
+	"github.com/breakertest/breakertest/internal/plan"
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/users"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
-	"github.com/breakertest/breakertest/targets/load"
 )
 
 // Action carries out one step. An error means that the harness could not do its part.
@@ -29,6 +26,11 @@ type Sentence struct {
 	SetUp bool
 	// Asserts marks one that makes a claim, which a step of the user's own may.
 	Asserts bool
+	// Own marks a sentence of the user's, and Yields a built-in one that gives way to those.
+	Own, Yields bool
+	TakesTable  bool
+	// DefinesNames marks one that makes {name} stand for a user's value, and Measures one that asks for the JVM's own defaults.
+	DefinesNames, Measures bool
 	// Bind checks a step's words before anything starts, and returns what the step will do.
 	Bind func(draft *Draft, step record.Step, words []string) (Action, error)
 }
@@ -53,39 +55,15 @@ type Draft struct {
 	// Secrets are values that the record must mask.
 	Secrets []string
 	Intent  Intent
+	// Users are those with which the scenario begins.
+	Users *users.Table
+	// Scope and Table are those of the step being bound.
+	Scope Scope
+	Table plan.Table
 
 	configs map[string]*springconfig.Config
 	dead    []deadKey
-	// targetFiles is shared by all the drafts of a run.
-	targetFiles map[string]targetFile
-}
-
-type targetFile struct {
-	targets []load.Target
-	err     error
-}
-
-// Targets reads a targets file that is named relative to the feature, once for the whole run.
-func (d *Draft) Targets(name string) ([]load.Target, error) {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(filepath.Dir(d.Feature), name)
-	}
-	file, read := d.targetFiles[name]
-	if read {
-		return file.targets, file.err
-	}
-	if d.FS != nil {
-		file.targets, file.err = load.ReadTargets(d.FS, name, "")
-	} else {
-		file.targets, file.err = load.ReadTargets(os.DirFS(filepath.Dir(name)), filepath.Base(name), "")
-	}
-	d.targetFiles[name] = file
-	for _, target := range file.targets {
-		// A hit keeps only the start of a body.
-		d.Secrets = append(d.Secrets, secretname.In(string(target.Body[:min(len(target.Body), mock.MaxBody)]))...)
-		d.Secrets = append(d.Secrets, secretname.InHeader(target.Header)...)
-	}
-	return file.targets, file.err
+	files   files
 }
 
 // Config is an app's Spring config with the scenario's changes.

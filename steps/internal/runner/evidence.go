@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -20,15 +19,16 @@ func (s *Session) latest(ctx context.Context) (*flow, error) {
 	if len(s.flows) == 0 {
 		return nil, Refusal(judge.That(false, "requests to judge", "no traffic has been sent"))
 	}
-	f := s.flows[len(s.flows)-1]
-	f.judged = true
-	return f, nil
+	for _, f := range s.scoped() {
+		f.judged = true
+	}
+	return s.flows[len(s.flows)-1], nil
 }
 
 // Loading reports whether background load is running.
 func (s *Session) Loading() bool { return s.background != nil }
 
-// JudgeRequests applies an assertion to the latest traffic step's requests, as they were received.
+// JudgeRequests applies an assertion to the requests in the step's scope, as they were received.
 func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Requests) judge.Finding) (judge.Finding, error) {
 	f, err := s.latest(ctx)
 	if err != nil {
@@ -38,10 +38,10 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 	if f == s.background {
 		finding, err = s.judgeSoFar(ctx, f, 0, assertion)
 	} else {
-		finding = f.unlessStale(assertion(until(&err, s.run.record.RequestsAsReceived(f.ID))), f.lastSent)
+		finding = f.unlessStale(assertion(s.requestsInScope(&err)), f.lastSent)
 	}
 	if finding.Verdict == record.Failed && finding.Cause == "" {
-		finding.Cause = s.causeOf(ctx, f, finding)
+		finding.Cause = s.causeOf(ctx, finding)
 	}
 	return finding, err
 }
@@ -64,10 +64,16 @@ func (s *Session) JudgeClaim(ctx context.Context, assertion func(judge.Requests)
 
 // InnerTrouble names a breaker of another app that failed or rejected a call while the latest traffic passed through that app.
 func (s *Session) InnerTrouble() (warning string, err error) {
-	f := s.flows[len(s.flows)-1]
+	if len(s.stage.Apps) == 1 {
+		return "", nil
+	}
+	flows := s.scoped()
 	for batch := range until(&err, s.run.record.BreakerEvents(s.scenario.id)) {
 		for _, event := range batch.Items {
-			if batch.App != f.app && slices.Contains(f.Services, batch.App) && event.At >= f.At && (event.Type == "ERROR" || event.Type == "NOT_PERMITTED") {
+			behind := func(f *flow) bool {
+				return batch.App != f.app && slices.Contains(f.Services, batch.App) && event.At >= f.At
+			}
+			if (event.Type == "ERROR" || event.Type == "NOT_PERMITTED") && slices.ContainsFunc(flows, behind) {
 				return fmt.Sprintf("this step sees only the first hop, and behind it breaker %q of %q failed or rejected a call; "+
 					"send the requests on %[2]q, or assert: every response came from the upstream", event.Breaker, batch.App), nil
 			}
@@ -79,38 +85,40 @@ func (s *Session) InnerTrouble() (warning string, err error) {
 // judgeSoFar judges the requests that running load has been due to send from one Seq on, with at least one since the last change.
 // Those still in flight count as unknown, and are waited for only while they could change the verdict.
 func (s *Session) judgeSoFar(ctx context.Context, f *flow, first int64, assertion func(judge.Requests) judge.Finding) (finding judge.Finding, err error) {
-	due := f.dueBy(s.Now())
-	if f.change.at > 0 && due == f.dueBy(f.change.at) {
-		next := f.At + time.Duration(float64(due)/f.Rate*float64(time.Second))
-		if err := poll.Sleep(ctx, next-s.Now()); err != nil {
+	due, picks := f.dueBy(s.Now()), s.scope.picks(f)
+	needed := first
+	if f.change.at > 0 {
+		needed = f.dueBy(f.change.at)
+	}
+	for !picks(needed) {
+		needed++
+	}
+	if due <= needed {
+		if err := poll.Sleep(ctx, f.At+time.Duration(float64(needed)/f.Rate*float64(time.Second))-s.Now()); err != nil {
 			return finding, err
 		}
-		due++
+		due = needed + 1
 	}
+	s.judgedUpTo = due - first
 	_, err = poll.Holds(ctx, f.plan.Timeout, func() (decided bool, err error) {
 		if err := s.Sync(ctx); err != nil {
 			return false, err
 		}
-		var inFlight int64
+		inFlight := 0
 		finding = assertion(func(yield func(record.Request) bool) {
-			inFlight = due - first
-			lastEnded := false
-			for r := range until(&err, s.run.record.RequestsAsReceived(f.ID)) {
-				if r.Seq < first || r.Seq >= due {
-					continue
-				}
-				inFlight, lastEnded = inFlight-1, lastEnded || r.Seq == due-1
-				if !yield(r) {
-					return
+			ended := make([]bool, due-first)
+			for r := range s.requestsInScope(&err) {
+				if first <= r.Seq && r.Seq < due {
+					if ended[r.Seq-first] = true; !yield(r) {
+						return
+					}
 				}
 			}
-			pending := record.Request{Seq: due - 1, Break: record.BreakGaveUp, Error: judge.InFlight}
-			if lastEnded {
-				pending.Seq = 0
-			}
-			for range inFlight {
-				if !yield(pending) {
-					return
+			for seq := first; seq < due; seq++ {
+				if !ended[seq-first] && picks(seq) {
+					if inFlight++; !yield(record.Request{Seq: seq, Break: record.BreakGaveUp, Error: judge.InFlight}) {
+						return
+					}
 				}
 			}
 		})
@@ -123,9 +131,18 @@ func (s *Session) judgeSoFar(ctx context.Context, f *flow, first int64, assertio
 func (s *Session) AttemptsDoubt() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f := s.flows[len(s.flows)-1]
-	for _, way := range f.evidence.Routes {
+	for _, f := range s.scoped() {
+		if doubt := s.attemptsDoubt(f); doubt != "" {
+			return doubt
+		}
+	}
+	return ""
+}
+
+func (s *Session) attemptsDoubt(f *flow) string {
+	for i, way := range f.evidence.Routes {
 		switch _, isApp := s.stage.Apps[way.Upstream]; {
+		case s.scope.Request != "" && !f.isNamed(int64(i), s.scope.Request):
 		case f.evidence.Unjoined && way.Opaque:
 			return "The app's own client passes no headers on, so attempts can be joined to requests only when those are sent one after another; send them so, or count what the mock received."
 		case f.evidence.Unjoined:
@@ -172,7 +189,7 @@ func (s *Session) unlessDisturbed(failure judge.Finding) judge.Finding {
 	stalls := s.Stalls()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	first := slices.MinFunc(s.flows, func(a, b *flow) int { return cmp.Compare(a.At, b.At) })
+	first := slices.MinFunc(s.flows, byStart)
 	unprovoked := 0
 	for _, f := range s.flows {
 		unprovoked += f.evidence.Unprovoked

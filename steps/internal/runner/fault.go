@@ -9,6 +9,7 @@ import (
 
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/link"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -96,6 +97,16 @@ func (s *Session) SwitchService(ctx context.Context, name string, on bool) error
 	return err
 }
 
+// ChangeLink applies a change to the link to a service, and records it. A delay is its length, and 0 for any other.
+func (s *Session) ChangeLink(name, text string, healthy bool, delay time.Duration, change func(*link.Link) error) error {
+	entry := record.Fault{At: s.Now(), Service: "the link to " + name, Text: text, Healthy: healthy}
+	err := change(s.stage.Link(name))
+	// One request may cross the link several times.
+	s.longestDelay = max(s.longestDelay, 10*delay)
+	s.noteFault(entry, Fault{Healthy: healthy, Refuses: !healthy})
+	return err
+}
+
 // noteFault is for a fault that has just taken effect.
 func (s *Session) noteFault(entry record.Fault, fault Fault) {
 	entry.Scenario = s.scenario.id
@@ -125,10 +136,11 @@ func (s *Session) Script(text string, script mock.Script) Fault {
 		answers = append(answers[:len(answers):len(answers)], share.Answer)
 	}
 	for _, answer := range answers {
-		s.longestDelay = max(s.longestDelay, answer.Delay+answer.Over+answer.Spread.Max+4*answer.Spread.P99)
+		s.longestDelay = max(s.longestDelay, answer.Delay+answer.Over+time.Duration(answer.Stream.Events)*answer.Stream.Gap+answer.Spread.Max+4*answer.Spread.P99)
 	}
 	faulty := slices.DeleteFunc(slices.Clone(answers), func(a mock.Answer) bool {
-		return a.Reply == record.ReplyStatus && a.Status < http.StatusBadRequest && a.Delay+a.Spread.Max+a.Spread.P99 <= ordinaryDelay
+		sound := a.Reply == record.ReplyStatus || a.Reply == record.ReplyStream && !a.Stream.Stalls
+		return sound && a.Status < http.StatusBadRequest && a.Delay+a.Spread.Max+a.Spread.P99 <= ordinaryDelay
 	})
 	// A healthy answer is worth meeting too, if a step took the trouble to shape it.
 	shaped := slices.DeleteFunc(slices.Clone(answers), func(a mock.Answer) bool {

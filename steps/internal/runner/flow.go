@@ -12,6 +12,7 @@ import (
 	"github.com/breakertest/breakertest/internal/attribution"
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/routematch"
+	"github.com/breakertest/breakertest/internal/users"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/targets/load"
 )
@@ -46,6 +47,10 @@ type flow struct {
 	// change is the last step since the start that claims on this traffic must have seen the effect of.
 	change change
 	judged bool
+	// logsIn marks the users' first requests, which are no part of the load.
+	logsIn bool
+	// firstUser is where its targets begin among the users.
+	firstUser int64
 }
 
 type change struct {
@@ -82,24 +87,55 @@ func (f *flow) unlessStale(finding judge.Finding, newest time.Duration) judge.Fi
 	return finding
 }
 
-// newFlow aims a plan, whose target URLs are paths, at an app.
-func (s *stage) newFlow(id int, app string, plan load.Plan) *flow {
+// newFlow aims a plan, whose target URLs are paths, at an app. If there are users, each target goes through them in turn.
+func (s *stage) newFlow(id int, app string, plan load.Plan, table *users.Table, firstUser int64) *flow {
 	f := &flow{
-		Traffic:  record.Traffic{ID: id, BaseURL: s.Apps[app].URL, Rate: plan.Rate, EndRate: plan.EndRate, Duration: plan.Duration},
+		Traffic:  record.Traffic{ID: id, BaseURL: s.Apps[app].URL, Rate: plan.Rate, EndRate: plan.EndRate, Duration: plan.Duration, Stages: plan.Stages},
 		evidence: attribution.Traffic{ID: id, SignedIn: mock.NameHeader},
-		app:      app, plan: plan,
+		app:      app, plan: plan, firstUser: firstUser,
 	}
 	f.plan.Traffic, f.plan.Epoch, f.plan.TLS, f.plan.Targets = id, s.epoch, s.Apps[app].TLS, nil
+	var ways []*attribution.Route
+	var templates []targetTemplate
 	for _, target := range plan.Targets {
-		way := s.way(app, target)
-		f.evidence.Routes, f.Targets = append(f.evidence.Routes, way), append(f.Targets, target.Method+" "+target.URL)
-		f.plan.Targets = append(f.plan.Targets, s.address(app, target))
+		way, addressed := s.wayOfAll(app, target, table), s.address(app, target)
+		if table != nil {
+			templates = append(templates, newTargetTemplate(addressed, table))
+			addressed = templates[len(templates)-1].fill(table.Rows[0])
+		}
+		ways, f.plan.Targets = append(ways, way), append(f.plan.Targets, addressed)
 		if way.Known {
 			f.Services = appendNew(appendNew(f.Services, way.Upstream), way.Upstreams...)
 			f.Breakers = appendNew(f.Breakers, way.Breakers...)
 		}
 	}
+	for _, i := range plan.Round() {
+		target := plan.Targets[i]
+		f.evidence.Routes, f.Targets = append(f.evidence.Routes, ways[i]), append(f.Targets, target.Method+" "+target.URL)
+		if target.Name != "" {
+			f.Names = append(f.Names, target.Name)
+		}
+	}
+	if table != nil {
+		f.plan.Vary = func(target int, use int64) load.Target {
+			return templates[target].fill(table.Rows[(firstUser+use)%int64(len(table.Rows))])
+		}
+	}
 	return f
+}
+
+// wayOfAll is unknown if the users' values lead a target to different entry points.
+func (s *stage) wayOfAll(app string, target load.Target, table *users.Table) *attribution.Route {
+	if table == nil {
+		return s.way(app, target)
+	}
+	target.Body = nil
+	t := newTargetTemplate(target, table)
+	way := s.way(app, t.fill(table.Rows[0]))
+	if way.Known && (t.url.Varies() || len(t.headers) > 0) && slices.ContainsFunc(table.Rows, func(row []string) bool { return s.way(app, t.fill(row)).ID != way.ID }) {
+		return &attribution.Route{}
+	}
+	return way
 }
 
 func (s *stage) way(app string, target load.Target) *attribution.Route {
@@ -117,7 +153,7 @@ func (o *observer) launch(ctx context.Context, f *flow) (err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// An app may still be at work on a request whose client hung up.
-	f.evidence.Alone = f.plan.Rate == 0 && f.plan.Clients <= 1 && f.plan.HangUpAfter == 0
+	f.evidence.Alone = f.plan.Count > 0 && f.plan.Clients <= 1 && f.plan.HangUpAfter == 0
 	for _, other := range o.flows {
 		if !other.over || other.hangsUp {
 			f.evidence.Alone = false

@@ -23,10 +23,15 @@ func (s *Session) JudgeHits(ctx context.Context, subject Subject, assertion func
 	if err != nil {
 		return judge.Finding{}, err
 	}
-	finding := assertion(s.hitsFrom(&err, f, subject))
+	unjoined := false
+	finding := assertion(s.hitsInScope(&err, subject, &unjoined))
+	if unjoined {
+		return finding.Undecided("Some of what the mock received does not name the client's request, so it cannot be narrowed to one request or stage; " +
+			"leave that out, or give the mock's path with on."), err
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if f.summary.Total() > 0 {
+	if f.summary.Total() > 0 && s.scope == (Scope{}) {
 		finding = finding.Because("The client saw " + f.summary.String() + ".")
 	}
 	return f.unlessStale(finding, f.heard), err
@@ -66,6 +71,9 @@ func (s *Session) CountHits(ctx context.Context, subject Subject, bound judge.Bo
 	if finding.Verdict != record.Passed || !bound.Holds(0) {
 		return finding, err
 	}
+	if s.scope != (Scope{}) && !s.anyInScope(&err) {
+		return finding.Undecided("No such request was sent, so none could have reached the mock; send more."), err
+	}
 	s.proof.spared = append(s.proof.spared, claim{subject, s.step, count, bound})
 	if running := s.background; running != nil && running != f && !bound.Holds(float64(count+countOf(s.hitsFrom(&err, running, subject)))) {
 		finding.Warning = fmt.Sprintf(`this step speaks only of line %d, and the background load does reach %s; put "the load stops" first to count its requests`,
@@ -73,11 +81,11 @@ func (s *Session) CountHits(ctx context.Context, subject Subject, bound judge.Bo
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch silenced := s.silenced(f, subject); {
+	switch silenced := slices.ContainsFunc(s.scoped(), func(f *flow) bool { return s.silenced(f, subject) }); {
 	case silenced && count == 0:
 		return finding.Undecided(fmt.Sprintf("%s took no connections, so it could not have counted an attempt; "+
 			`let it answer or reset connections, or say who ended the requests, as in: every request was ended by the open breaker.`, subject)), err
-	case f.summary.Whole == 0:
+	case !slices.ContainsFunc(s.scoped(), func(f *flow) bool { return f.summary.Whole > 0 }):
 		return finding.Undecided("No request has got a whole response, so more attempts might have followed; let clients wait for the answer."), err
 	case silenced:
 		finding.Warning = fmt.Sprintf("%s took no connections for a time, and counted no attempt then", subject)
@@ -108,7 +116,7 @@ func (s *Session) swappable(err *error, f *flow, subject Subject, count int64, b
 	}
 	for i := range s.stage.Mocks[subject.Mock] {
 		other := Subject{subject.Mock, i + 1, subject.Path}
-		theirs := countOf(s.hitsFrom(err, f, other))
+		theirs := countOf(s.hitsInScope(err, other, new(bool)))
 		s.mu.Lock()
 		up := !s.silenced(f, other) && !s.silenced(f, subject)
 		s.mu.Unlock()
@@ -131,6 +139,31 @@ func (s *Session) rewound(name string) bool {
 		}
 	}
 	return false
+}
+
+func (s *Session) anyInScope(err *error) bool {
+	for range s.requestsInScope(err) {
+		return true
+	}
+	return false
+}
+
+// hitsInScope sets unjoined if there is a hit that may or may not belong.
+func (s *Session) hitsInScope(err *error, subject Subject, unjoined *bool) judge.Hits {
+	flows, picks := s.scoped(), map[int]func(int64) bool{}
+	for _, f := range flows {
+		picks[f.ID] = s.scope.picks(f)
+	}
+	began := slices.MinFunc(flows, byStart).At
+	return func(yield func(record.Hit) bool) {
+		for hit := range s.hits(err, subject) {
+			loose := hit.Traffic == 0 && hit.At >= began
+			*unjoined = *unjoined || loose && (s.scope.Request != "" || s.scope.Stage != 0 || s.capacity != nil && s.capacity.Step == flows[0].Step && !s.scope.Whole)
+			if (loose || picks[hit.Traffic] != nil && picks[hit.Traffic](hit.Seq)) && !yield(hit) {
+				return
+			}
+		}
+	}
 }
 
 func (s *Session) hitsFrom(err *error, f *flow, subject Subject) judge.Hits {

@@ -20,9 +20,13 @@ import (
 type Options struct {
 	File       *harness.File
 	Vocabulary []Sentence
-	FS         fs.FS
-	Paths      []string
-	Tags       string
+	// Reword gives a step in the words of the built-in sentences, with its qualifiers taken off.
+	Reword func(text string) (string, Scope)
+	// Suggest gives the sentence that an undefined step may mean, or nothing.
+	Suggest func(text string) string
+	FS      fs.FS
+	Paths   []string
+	Tags    string
 	// Without is a tag whose scenarios do not apply to this system.
 	Without string
 	// Overlays are Spring YAML documents laid over the gateway's config, under each scenario's own.
@@ -44,6 +48,8 @@ type Options struct {
 	Provide func(ctx context.Context, app string, notify func(string)) error
 	// Rerun gives the shell command that runs one scenario alone.
 	Rerun func(plan.Scenario) string
+
+	links bool
 }
 
 // Scenario is a scenario whose every step is known and checked.
@@ -51,7 +57,7 @@ type Scenario struct {
 	plan.Scenario
 	id        int
 	draft     *Draft
-	sentences []Sentence
+	sentences []match
 	actions   []Action
 	suite     suite
 }
@@ -62,7 +68,7 @@ const mostProblems = 20
 
 // Plan selects the scenarios and checks them, starting nothing. Its errors keep no secret.
 func Plan(ctx context.Context, options Options) ([]*Scenario, error) {
-	b := binder{options: options, resolved: map[string]resolution{}, targetFiles: map[string]targetFile{}, secrets: secretsOf(options.File)}
+	b := binder{options: options, resolved: map[string]resolution{}, files: newFiles(), secrets: secretsOf(options.File)}
 	scenarios, err := b.plan(ctx)
 	if err != nil {
 		return nil, errors.New(secretname.Hide(err.Error(), b.secrets...))
@@ -74,7 +80,7 @@ func (b *binder) plan(ctx context.Context) ([]*Scenario, error) {
 	options := b.options
 	loaded, err := plan.Load(plan.Options{
 		FS: options.FS, Paths: options.Paths, Tags: options.Tags,
-		Defined: func(text string) bool { return len(matching(options.Vocabulary, text)) > 0 },
+		Defined: func(text string) bool { return len(b.matching(text)) > 0 },
 	})
 	if err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -115,15 +116,22 @@ func (s *Session) perform(ctx context.Context) (last judge.Finding, done int) {
 		}
 		return nil
 	}
+	source, patterns := s.scenario.Source, map[*regexp.Regexp]bool{}
+	for i, step := range s.scenario.Steps {
+		match := s.scenario.sentences[i]
+		if patterns[match.Pattern] = true; match.text != step.Text {
+			source = strings.ReplaceAll(source, step.Text+"\n", match.text+"\n")
+		}
+	}
 	godog.TestSuite{
 		ScenarioInitializer: func(scenario *godog.ScenarioContext) {
-			for _, sentence := range s.run.Vocabulary {
-				scenario.Step(sentence.Pattern, handler)
+			for pattern := range patterns {
+				scenario.Step(pattern, handler)
 			}
 		},
 		Options: &godog.Options{
 			Strict: true, Format: "progress", Output: io.Discard,
-			FeatureContents: []godog.Feature{{Name: s.scenario.File, Contents: []byte(s.scenario.Source)}},
+			FeatureContents: []godog.Feature{{Name: s.scenario.File, Contents: []byte(source)}},
 		},
 	}.Run()
 	return last, done

@@ -104,7 +104,7 @@ func (s *stage) tryEntry(ctx context.Context, requests []use) (passed, blocked *
 			}
 		case passed == nil && blocked == nil && u.app == system.Gateway:
 			if i := slices.IndexFunc(u.senders, func(by sender) bool { return !by.foresees(t.Status) }); i >= 0 {
-				blocked, outcome = &use{u.app, u.target, u.senders[i:]}, t
+				blocked, outcome = &use{app: u.app, target: u.target, senders: u.senders[i:]}, t
 			}
 		}
 	}

@@ -53,6 +53,7 @@ var errFailFast = errors.New("stopped at the first scenario that did not pass")
 // Run runs the scenarios, tells ended of each as it ends, and draws the report. An error with
 // a summary means that the run stopped early, and the report shows how far it got.
 func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func(*Scenario, Outcome)) (reports.Summary, error) {
+	options.links = slices.ContainsFunc(scenarios, func(s *Scenario) bool { return len(s.draft.Setup.Links) > 0 })
 	r := newRun(options, ended)
 	return r.conduct(ctx, scenarios[0].suite, func(ctx context.Context) error {
 		r.playAll(ctx, scenarios)

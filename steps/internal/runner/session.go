@@ -4,11 +4,13 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
 
 	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/users"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
@@ -45,11 +47,17 @@ type Session struct {
 
 	stopObserving func()
 	background    *flow
+	// users is nil in a scenario that defines no names.
+	users *users.Table
+	// scope is that of the step under way, and judgedUpTo how many requests of running load it judges.
+	scope      Scope
+	judgedUpTo int64
+	capacity   *record.Capacity
 }
 
 func newSession(r *run, stage *stage, scenario *Scenario, abort context.CancelCauseFunc) *Session {
 	return &Session{
-		Header: http.Header{}, Seed: r.Seed, observer: newObserver(stage, scenario.id, r.write), run: r, scenario: scenario, abort: abort,
+		Header: http.Header{}, Seed: r.Seed, observer: newObserver(stage, scenario.id, r.write), run: r, scenario: scenario, abort: abort, users: scenario.draft.Users,
 		logStart: map[string]int{}, metricsStart: map[string]model.Vector{},
 	}
 }
@@ -158,6 +166,8 @@ func (s *Session) mark(limit record.Limit) {
 
 // MarkAsserted records a bound on the latency of the latest traffic.
 func (s *Session) MarkAsserted(limit record.Limit) {
-	limit.Asserted, limit.Traffic = true, s.flows[len(s.flows)-1].ID
+	if limit.Asserted, limit.Label = true, strings.TrimSpace(strings.TrimSpace(s.scope.String())+" "+limit.Label); !s.scope.Whole {
+		limit.Traffic = s.flows[len(s.flows)-1].ID
+	}
 	s.mark(limit)
 }

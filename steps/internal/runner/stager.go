@@ -34,7 +34,7 @@ type stager struct {
 }
 
 func newStager(ctx context.Context, options Options, epoch time.Time, notify func(string)) (*stager, error) {
-	launch := system.Options{File: options.File, Runtime: options.Runtime, Notify: notify}
+	launch := system.Options{File: options.File, Runtime: options.Runtime, Links: options.links, Notify: notify}
 	if options.Provide != nil {
 		launch.Provide = func(ctx context.Context, app string) error { return options.Provide(ctx, app, notify) }
 	}
@@ -76,27 +76,37 @@ func (g *stager) start(ctx context.Context, draft *Draft, fresh bool, uses []use
 			}
 		}
 	}
-	if err := s.prepare(ctx, fresh, uses); err != nil {
+	if err := s.prepare(ctx, fresh, draft.Setup.Production, uses); err != nil {
 		return nil, errors.Join(s.blame(err), s.Close())
 	}
 	return s, nil
 }
 
-func (s *stage) prepare(ctx context.Context, fresh bool, uses []use) (err error) {
-	if err := s.chooseToken(ctx, fresh, uses); err != nil {
+func (s *stage) prepare(ctx context.Context, fresh, production bool, uses []use) (err error) {
+	if err := s.chooseToken(ctx, fresh, beforeLogIn(uses)); err != nil {
 		return err
 	}
 	if err := s.findSources(ctx); err != nil {
 		return err
 	}
-	switch {
-	case !s.Owned:
+	if fresh && s.Owned {
+		return s.catchUp(ctx)
+	}
+	if uses, err = s.loggedIn(ctx, uses); err != nil {
+		return err
+	}
+	if !s.Owned {
 		_, err = s.preflight(ctx, uses)
 		return err
-	case !fresh:
-		if err := s.warmUp(ctx, uses); err != nil {
-			return err
-		}
+	}
+	if err := s.warmUp(ctx, uses); err != nil {
+		return err
+	}
+	if err := s.catchUp(ctx); err != nil || !production {
+		return err
+	}
+	if err := s.settle(ctx, uses); err != nil {
+		return err
 	}
 	return s.catchUp(ctx)
 }

@@ -66,7 +66,7 @@ func (s *Session) Amend() error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next := s.newFlow(f.ID, f.app, load.Plan{Targets: f.bare})
+	next := s.newFlow(f.ID, f.app, load.Plan{Targets: f.bare, Order: f.plan.Order}, f.firstUser)
 	from, err := f.attack.Amend(next.plan)
 	if err != nil {
 		return err
@@ -80,18 +80,25 @@ func (s *Session) Amend() error {
 }
 
 func (s *Session) start(ctx context.Context, app string, plan load.Plan) (*flow, error) {
-	f := s.newFlow(int(s.run.traffic.Add(1)), app, plan)
+	// Starting again from the first user would keep the app's caches warmer than real users do.
+	var served int64
+	s.mu.Lock()
+	for _, earlier := range s.flows {
+		served += earlier.end.Sent
+	}
+	s.mu.Unlock()
+	f := s.newFlow(int(s.run.traffic.Add(1)), app, plan, served)
 	return f, s.launch(ctx, f)
 }
 
 // newFlow gives a plan what the scenario's requests carry, and enough time.
-func (s *Session) newFlow(id int, app string, plan load.Plan) *flow {
+func (s *Session) newFlow(id int, app string, plan load.Plan, firstUser int64) *flow {
 	bare := plan.Targets
 	plan.Targets = slices.Clone(bare)
 	for i := range plan.Targets {
 		plan.Targets[i] = completed(plan.Targets[i], s.Header, s.Body)
 	}
-	f := s.stage.newFlow(id, app, plan)
+	f := s.stage.newFlow(id, app, plan, s.users, firstUser)
 	longest := s.longestDelay
 	for _, way := range f.evidence.Routes {
 		s.mark(record.Limit{Label: "time limit", Value: way.TimeLimit})

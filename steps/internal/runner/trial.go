@@ -65,7 +65,7 @@ func (s *stage) tryOnce(ctx context.Context, app string, target load.Target, arr
 			return t, err
 		}
 	}
-	f := s.newFlow(firstTrial+int(s.trials.Add(1)), app, load.Plan{Targets: []load.Target{target}, Count: 1, Clients: 1, Timeout: trialTimeout})
+	f := s.newFlow(firstTrial+int(s.trials.Add(1)), app, load.Plan{Targets: []load.Target{target}, Count: 1, Clients: 1, Timeout: trialTimeout}, nil, 0)
 	if err := o.launch(ctx, f); err != nil {
 		return t, err
 	}

@@ -148,7 +148,9 @@ func gave(hit record.Hit, answer mock.Answer) bool {
 
 func describe(answer mock.Answer) string {
 	text := fmt.Sprint(answer.Status)
-	if answer.Reply != record.ReplyStatus {
+	if answer.Reply == record.ReplyStream {
+		text = "the stream"
+	} else if answer.Reply != record.ReplyStatus {
 		text = "a broken answer"
 	}
 	if answer.Delay > 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/breakertest/breakertest/internal/users"
 	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
 )
@@ -17,6 +18,10 @@ type use struct {
 	target load.Target
 	// senders is empty in a survey.
 	senders []sender
+	// users are nil if the target has no names to fill in, and logIns give them theirs.
+	users  *users.Table
+	logIns []LogIn
+	logsIn bool
 }
 
 type sender struct {
@@ -29,6 +34,7 @@ func usesBySetup(scenarios []*Scenario) map[string][]use {
 	type source struct {
 		setup, app string
 		first      *load.Target
+		users      *users.Table
 	}
 	type shared struct {
 		*Load
@@ -42,7 +48,7 @@ func usesBySetup(scenarios []*Scenario) map[string][]use {
 			continue
 		}
 		for _, l := range scenario.draft.Intent.loads {
-			from := source{scenario.setupKey(), l.app, &l.targets[0]}
+			from := source{scenario.setupKey(), l.app, &l.targets[0], l.users}
 			i := slices.IndexFunc(bySource[from], func(s *shared) bool { return sameHeader(s.header, l.header) && bytes.Equal(s.body, l.body) })
 			if i < 0 {
 				i, distinct = len(bySource[from]), append(distinct, &shared{Load: l, setup: from.setup})
@@ -54,7 +60,7 @@ func usesBySetup(scenarios []*Scenario) map[string][]use {
 	uses := map[string][]use{}
 	for _, s := range distinct {
 		for _, target := range s.targets {
-			uses[s.setup] = append(uses[s.setup], use{s.app, completed(target, s.header, s.body), slices.Clip(s.senders)})
+			uses[s.setup] = append(uses[s.setup], use{s.app, completed(target, s.header, s.body), slices.Clip(s.senders), s.users, s.logIns, s.logsIn})
 		}
 	}
 	return uses

@@ -80,7 +80,7 @@ func (s *System) newApp(name string) *App {
 func (s *System) placeApps(setup Setup) (err error) {
 	for _, name := range setup.appNames() {
 		declared, _ := s.file.App(name)
-		spec, host := stack.App{Jar: declared.Jar, Image: declared.Image, Env: declared.Env}, s.hosts.claim(name)
+		spec, host := stack.App{Jar: declared.Jar, Image: declared.Image, Env: declared.Env, Untuned: setup.Production}, s.hosts.claim(name)
 		if spec.Address, err = s.stack.Reserve(host, appPort); err != nil {
 			return err
 		}

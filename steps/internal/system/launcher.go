@@ -25,6 +25,8 @@ type Options struct {
 	File *harness.File
 	// Runtime is auto (the default), container or process.
 	Runtime string
+	// Links is set if some scenario delays or cuts a link.
+	Links bool
 	// Notify receives a line about a choice or a wait. It may be called concurrently.
 	Notify func(string)
 	// Provide, if set, is called before an app's jar is needed. Such jars come from a cache, and last.
@@ -56,6 +58,11 @@ func NewLauncher(ctx context.Context, options Options) (*Launcher, error) {
 		JREImage:  cmp.Or(os.Getenv("BREAKERTEST_JRE_IMAGE"), file.JREImage),
 		LocalOnly: localOnly(file),
 		Notify:    options.Notify,
+	}
+	if options.Links && needs.Kind == stack.Container {
+		return nil, errors.New("a step on a link needs a proxy on this machine's loopback, which containers cannot reach; use --runtime process")
+	} else if options.Links {
+		needs.LocalOnly = cmp.Or(needs.LocalOnly, "a scenario's link runs through a proxy on this machine's loopback")
 	}
 	for _, name := range file.ServiceNames() {
 		needs.Services = append(needs.Services, stack.Service{Image: file.Services[name].Image, Command: file.Services[name].Command})
@@ -185,6 +192,9 @@ func (l *Launcher) start(ctx context.Context, s *System, setup Setup) error {
 	if err := s.placeServices(l.Runtime()); err != nil {
 		return err
 	}
+	if err := s.placeLinks(setup.Links); err != nil {
+		return err
+	}
 	if err := s.startUpstreams(ctx, setup); err != nil {
 		return err
 	}
@@ -197,6 +207,11 @@ func (l *Launcher) start(ctx context.Context, s *System, setup Setup) error {
 	}
 	if flags := s.Apps[Gateway].spec.JVMFlags(); len(flags) > 0 {
 		s.Versions["JVM flags"] = strings.Join(flags, " ")
+	}
+	if s.file.Gateway.Jar != "" && !setup.Production {
+		s.Versions["JVM"] = "tuned to start quickly, and so slower than in production"
+	} else if setup.Production {
+		s.Versions["JVM"] = "its own defaults"
 	}
 	if s.Apps[Eureka] != nil {
 		s.registry = newRegistry(s, s.configs)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/breakertest/breakertest/fixtures/stack"
 	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/link"
 	"github.com/breakertest/breakertest/internal/poll"
 	"github.com/breakertest/breakertest/internal/wiring"
 )
@@ -52,6 +53,27 @@ func (s *System) placeServices(runtime string) error {
 	}
 	return nil
 }
+
+// placeLinks has the apps reach these services through a proxy.
+func (s *System) placeLinks(names []string) error {
+	s.links = map[string]*link.Link{}
+	for _, name := range names {
+		address, err := s.stack.Reserve(name, 0)
+		if err != nil {
+			return err
+		}
+		opened, err := link.Open(address.String(), s.services[name].spec.Address.String())
+		if err != nil {
+			return fmt.Errorf("cannot open the link to %q: %w", name, err)
+		}
+		s.onClose(opened.Close)
+		s.links[name], s.places.Services[name] = opened, wiring.Endpoint(address)
+	}
+	return nil
+}
+
+// Link is the way to a service that the set-up names among its Links.
+func (s *System) Link(name string) *link.Link { return s.links[name] }
 
 // StartService returns once the service accepts connections. It leaves a running one alone.
 func (s *System) StartService(ctx context.Context, name string) error {

@@ -31,6 +31,10 @@ type Setup struct {
 	// Registered names the mocks found through Eureka, not the simple discovery client.
 	// If there are any, Eureka runs.
 	Registered []string `json:",omitempty"`
+	// Links names the services that the apps reach through a proxy, which can delay or cut the link.
+	Links []string `json:",omitempty"`
+	// Production has the apps' JVMs keep their own defaults.
+	Production bool `json:",omitempty"`
 }
 
 // AppSetup is what a scenario lays over one app's config.
@@ -51,6 +55,8 @@ func (s Setup) normal() Setup {
 		Apps:       map[string]AppSetup{Gateway: {}},
 		Instances:  maps.Clone(s.Instances),
 		Registered: slices.Compact(slices.Sorted(slices.Values(s.Registered))),
+		Links:      slices.Compact(slices.Sorted(slices.Values(s.Links))),
+		Production: s.Production,
 	}
 	if len(s.Registered) > 0 {
 		normal.Apps[Eureka] = AppSetup{}
@@ -79,6 +85,9 @@ func (s Setup) describe(underTest string) string {
 		if profiles := s.Apps[name].Profiles; len(profiles) > 0 {
 			names[i] += " (profile " + strings.Join(profiles, ",") + ")"
 		}
+	}
+	if s.Production {
+		return strings.Join(names, ", ") + " with the JVM's own defaults"
 	}
 	return strings.Join(names, ", ")
 }

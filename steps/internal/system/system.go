@@ -14,6 +14,7 @@ import (
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/fixtures/stack"
 	"github.com/breakertest/breakertest/internal/harness"
+	"github.com/breakertest/breakertest/internal/link"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/token"
 	"github.com/breakertest/breakertest/internal/wiring"
@@ -45,6 +46,7 @@ type System struct {
 	places   wiring.Places
 	hosts    hostNames
 	services map[string]*service
+	links    map[string]*link.Link
 	registry *registry // nil unless Eureka runs
 
 	mu       sync.Mutex
@@ -69,6 +71,9 @@ func (s *System) Reset(ctx context.Context) error {
 		for _, instance := range instances {
 			resets.Go(func() error { return instance.Reset(resetCtx) })
 		}
+	}
+	for _, link := range s.links {
+		resets.Go(func() error { return link.Restore(resetCtx) })
 	}
 	for name := range s.services {
 		resets.Go(func() error { return s.StartService(resetCtx, name) })

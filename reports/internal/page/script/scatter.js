@@ -119,7 +119,7 @@ class Scatter extends Plot {
     const outcome = this.chart.outcomes[point.outcome], traffic = this.chart.traffic[point.traffic];
     const lines = [
       element("div", "", element("i", `mark ${outcome.colour}`), element("b", "", duration(point.latency)), ` ${outcome.label}`),
-      element("div", "", traffic.targets[point.seq % traffic.of] ?? ""),
+      element("div", "", traffic.targets[traffic.turns?.[point.seq % traffic.of] ?? point.seq % traffic.of] ?? ""),
       element("div", "quiet", `request ${number(point.seq + 1)} of step ${traffic.step}, due at ${moment(point.due)}`),
     ];
     if (point.attempts > 1 && traffic.relayed) lines.push(element("div", "quiet", `led to ${point.attempts} calls at the mocks behind the upstream`));

@@ -2,6 +2,9 @@ package breakertest.probe;
 
 import breakertest.probe.fence.Fence;
 import java.lang.instrument.Instrumentation;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -9,7 +12,7 @@ import java.util.TreeMap;
 
 /** The calls of the Go client. Each record here and in the classes behind it mirrors the Go struct of its name. */
 final class Api {
-    record Status(boolean ready, String blind, String unfenced, boolean nativeTransportOff) {}
+    record Status(boolean ready, String blind, String unfenced, boolean nativeTransportOff, Duration compiling) {}
 
     record Refusal(String address, long count) {}
 
@@ -22,7 +25,7 @@ final class Api {
     Object answer(String call, String argument) {
         switch (call) {
             case "GET /status":
-                return new Status(Startup.subject() != null, Startup.problem(), Fence.problem(), Fence.nativeTransportOff());
+                return new Status(Startup.subject() != null, Startup.problem(), Fence.problem(), Fence.nativeTransportOff(), compiling());
             case "GET /clock":
                 return System.nanoTime();
             case "GET /app":
@@ -63,5 +66,11 @@ final class Api {
         return e + Arrays.stream(e.getStackTrace())
                 .filter(frame -> frame.getClassName().startsWith("breakertest.probe.") && !frame.getClassName().endsWith(".Reflect"))
                 .findFirst().map(frame -> " (" + frame.getFileName() + ":" + frame.getLineNumber() + ")").orElse("");
+    }
+
+    /** Waits for the app to be ready, so as to load none of the JDK's management classes before the app has set them up. */
+    private static Duration compiling() {
+        CompilationMXBean compiler = Startup.subject() == null ? null : ManagementFactory.getCompilationMXBean();
+        return compiler == null || !compiler.isCompilationTimeMonitoringSupported() ? null : Duration.ofMillis(compiler.getTotalCompilationTime());
     }
 }

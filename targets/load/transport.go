@@ -1,98 +1,90 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
+	"net/http"
 	"os"
+	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// client makes one attempt at each request. net/http and fasthttp both resend in some cases,
+// exchange is what the harness knows of a request, and vegeta's result does not.
+type exchange struct {
+	due    time.Duration
+	manner *manner
+	// got has the header's lines in order, the length of a body that was not all kept, and how a response broke.
+	got record.Request
+
+	response http.Response
+	body     keptBody
+}
+
+type keptBody struct{ strings.Reader }
+
+func (*keptBody) Close() error { return nil }
+
+// transport makes one attempt at each request. net/http and fasthttp both resend in some cases,
 // which would falsify exact counts.
-type client struct {
+type transport struct {
 	ctx  context.Context
 	pool *pool
-
-	mu sync.Mutex
-	// manners are in the order in which they began, and next is past every Seq that has taken one.
-	manners []*manner
-	next    int64
+	// find gives the exchange of a Seq.
+	find func(seq int64) *exchange
 }
 
-// manner is what requests carry and how long they wait, from one Seq on.
-type manner struct {
-	from     int64
-	messages []message
-	wait     time.Duration
-	hangsUp  bool
-}
+var errBroken = errors.New("no response came")
 
-func newClient(ctx context.Context, plan Plan) (*client, error) {
-	messages, to, err := render(plan)
+// RoundTrip reads the body too, so that a response keeps its status when the body breaks.
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	seq, err := strconv.ParseInt(request.Header[seqHeader][0], 10, 64)
 	if err != nil {
 		return nil, err
 	}
-	c := &client{ctx: ctx, pool: newPool(to, plan.TLS)}
-	c.adopt(plan, messages)
-	return c, nil
-}
-
-func (c *client) adopt(plan Plan, messages []message) (from int64) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.manners = append(c.manners, &manner{c.next, messages, cmp.Or(plan.HangUpAfter, plan.Timeout, defaultTimeout), plan.HangUpAfter > 0})
-	return c.next
-}
-
-func (c *client) mannerOf(seq int64) *manner {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.next = max(c.next, seq+1)
-	last := len(c.manners) - 1
-	for c.manners[last].from > seq {
-		last--
+	x := t.find(seq)
+	if t.send(request, x, time.Now()); x.got.Status == 0 {
+		return nil, errBroken
 	}
-	return c.manners[last]
+	x.body.Reset(x.got.Body)
+	x.response.StatusCode, x.response.Body, x.response.ContentLength, x.response.Request = x.got.Status, &x.body, int64(len(x.got.Body)), request
+	return &x.response, nil
 }
 
-// exchange sends the request with this Seq, fills in its outcome and returns when it ended.
-func (c *client) exchange(request *record.Request, now time.Time) time.Time {
-	m := c.mannerOf(request.Seq)
-	deadline := now.Add(m.wait)
-	conn, err := c.pool.get(c.ctx, now, deadline)
+// send returns when the request ended.
+func (t *transport) send(request *http.Request, x *exchange, now time.Time) time.Time {
+	deadline := now.Add(x.manner.wait)
+	conn, err := t.pool.get(t.ctx, now, deadline)
 	if err != nil {
-		request.Break, request.Error = c.explain(m, err, record.BreakConnect)
+		x.got.Break, x.got.Error = t.explain(x.manner, err, record.BreakConnect)
 		return time.Now()
 	}
-	reusable, err := conn.exchange(&m.messages[request.Seq%int64(len(m.messages))], request, deadline)
+	reusable, err := conn.exchange(request, &x.got, deadline)
 	ended := time.Now()
-	if err != nil {
-		request.Break, request.Error = c.explain(m, err, record.BreakConnection)
+	if x.response.Header = conn.header(x.got.Header); err != nil {
+		x.got.Break, x.got.Error = t.explain(x.manner, err, record.BreakConnection)
 	}
 	if reusable {
-		c.pool.put(conn, ended)
+		t.pool.put(conn, ended)
 	} else {
-		c.pool.discard(conn)
+		t.pool.discard(conn)
 	}
 	return ended
 }
 
 // explain leaves port numbers out, so that requests that failed alike read alike.
-func (c *client) explain(m *manner, err error, otherwise record.Break) (record.Break, string) {
+func (t *transport) explain(m *manner, err error, otherwise record.Break) (record.Break, string) {
 	timedOut := errors.Is(err, os.ErrDeadlineExceeded) || errors.Is(err, context.DeadlineExceeded)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
-	case c.ctx.Err() != nil:
+	case t.ctx.Err() != nil:
 		return record.BreakGaveUp, "the harness cancelled the request"
 	case timedOut && m.hangsUp:
 		return record.BreakHangUp, fmt.Sprintf("the client hung up after %s", m.wait)

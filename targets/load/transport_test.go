@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/testenv"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -144,11 +145,7 @@ func TestConnectionIsReusedOnlyWhileItIsFit(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			served := make(chan *net.TCPConn, 2)
 			targets := serveRaw(t, func(c *net.TCPConn, _ *http.Request) bool { served <- c; return say(c, okResponse) })
-			client, err := newClient(t.Context(), Plan{Targets: targets})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer client.pool.close()
+			client := newClient(t, targets)
 
 			requests := make([]record.Request, 2)
 			idleSince := client.exchange(&requests[0], time.Now())
@@ -234,11 +231,7 @@ func TestHTTPSWithAPrivateCA(t *testing.T) {
 
 func TestConnectionsOfABurstAreLetGo(t *testing.T) {
 	t.Parallel()
-	client, err := newClient(t.Context(), Plan{Targets: serve(t, answerOK)})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer client.pool.close()
+	client := newClient(t, serve(t, answerOK))
 	for range 5 {
 		longAgo := time.Now().Add(-time.Hour)
 		conn, err := client.pool.dial(t.Context(), time.Now().Add(time.Minute))
@@ -258,11 +251,7 @@ func TestConnectionsOfABurstAreLetGo(t *testing.T) {
 func TestRestingCostsFewConnections(t *testing.T) {
 	t.Parallel()
 	targets := serve(t, func(w http.ResponseWriter, r *http.Request) { say(w, r.RemoteAddr) })
-	client, err := newClient(t.Context(), Plan{Targets: targets})
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer client.pool.close()
+	client := newClient(t, targets)
 	// With the clock held still, no connection ever gets its rest.
 	now, requests := time.Now(), make([]record.Request, 3*maxResting)
 	lastUse := map[string]int{}
@@ -277,4 +266,25 @@ func TestRestingCostsFewConnections(t *testing.T) {
 	if len(client.pool.open) > maxResting {
 		t.Errorf("%d connections are open for one client", len(client.pool.open))
 	}
+}
+
+// client sends through a transport at times that the test chooses.
+type client struct {
+	transport
+	manner  *manner
+	request *http.Request
+}
+
+func newClient(t *testing.T, targets []Target) *client {
+	manner, to, err := newManner(Plan{Targets: targets})
+	testenv.Check(t, err)
+	c := &client{transport{ctx: t.Context(), pool: newPool(to, nil, 0)}, manner, testenv.Must(targets[0].request())(t)}
+	t.Cleanup(c.pool.close)
+	return c
+}
+
+func (c *client) exchange(into *record.Request, now time.Time) time.Time {
+	x := &exchange{manner: c.manner}
+	defer func() { *into = x.got }()
+	return c.send(c.request, x, now)
 }
