@@ -79,6 +79,7 @@ type outcome struct {
 	verdict  record.Verdict
 	took     time.Duration
 	recorded int64
+	reached  float64
 	breaks   map[record.Break]int64
 }
 
@@ -112,7 +113,11 @@ func (r *rig) runOurs(ctx context.Context, url string, steps ...string) (outcome
 
 // runOursOnNginx also fails unless nginx served exactly the requests sent, all of them whole.
 func (r *rig) runOursOnNginx(ctx context.Context, traffic string) (outcome, error) {
-	result, err := r.runOurs(ctx, r.url, "When "+traffic+` to "GET /bench"`, "Then every response has status 200")
+	return r.runStepsOnNginx(ctx, "When "+traffic+` to "GET /bench"`, "Then every response has status 200")
+}
+
+func (r *rig) runStepsOnNginx(ctx context.Context, steps ...string) (outcome, error) {
+	result, err := r.runOurs(ctx, r.url, steps...)
 	if err == nil && (result.served != result.Sent || result.breaks[record.Unbroken] != result.Sent) {
 		err = fmt.Errorf("of %d requests sent, nginx served %d and %d were answered\n%s", result.Sent, result.served, result.breaks[record.Unbroken], result.output)
 	}
@@ -122,6 +127,7 @@ func (r *rig) runOursOnNginx(ctx context.Context, traffic string) (outcome, erro
 func readOutcome(dir string) (outcome, error) {
 	result := outcome{breaks: map[record.Break]int64{}}
 	var began time.Duration
+	var sent int64
 	for entry, err := range record.Read(dir) {
 		if err != nil {
 			return result, err
@@ -130,7 +136,10 @@ func readOutcome(dir string) (outcome, error) {
 		case record.Traffic:
 			began = entry.At
 		case record.TrafficEnd:
-			result.TrafficEnd, result.took = entry, entry.At-began
+			result.TrafficEnd, result.took, sent = entry, entry.At-began, sent+entry.Sent
+			result.Sent = sent
+		case record.Capacity:
+			result.reached = entry.Reached
 		case record.ScenarioEnd:
 			result.verdict = entry.Verdict
 		case record.Requests:

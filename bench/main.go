@@ -23,6 +23,8 @@ type measure struct {
 
 var measures = []measure{
 	{"flat", (*rig).flatOut},
+	{"mix", (*rig).mix},
+	{"capacity", (*rig).capacity},
 	{"rate", (*rig).holdRate},
 	{"overload", (*rig).overload},
 	{"memory", (*rig).memory},
