@@ -18,7 +18,7 @@ Feature: The gateway's pool of connections
     When I send 4 requests to "GET /api/seoul-data/1"
     Then the statuses were 3 x 503, 200
 
-  @trap @fresh
+  @boot3 @trap @fresh
   Scenario: A slow chunked 500 behind statusCodes leaks its connection, and three starve a healthy service
     The breaker falls back as soon as it sees the status, and nobody reads the body or frees its connection.
     See https://github.com/spring-cloud/spring-cloud-gateway/issues/3978.
@@ -32,3 +32,13 @@ Feature: The gateway's pool of connections
     Then every request failed
     And "user-service" received 0 requests
     And breaker "userCB" last failed with "PoolAcquireTimeoutException"
+
+  @boot4
+  Scenario: On Boot 4, a slow chunked 500 behind statusCodes gives its connection back
+    Given "user-service" streams 5 events 100ms apart with status 500
+    When I send 3 requests to "GET /api/users/1"
+    Then every response came from the fallback
+    When "user-service" is healthy
+    And I wait 1s
+    And I send 1 request to "GET /api/users/1"
+    Then every response came from the upstream
