@@ -40,16 +40,24 @@ func TestResetRestoresWhatTheGatewayFindsThroughEureka(t *testing.T) {
 	if s.Upstreams["ai"] != "ai-service" || s.Versions["Resilience4j"] == "" {
 		t.Errorf("got upstreams %v and versions %v", s.Upstreams, s.Versions)
 	}
+	// Eureka's client shuffles its list at each fetch, so one instance may get two turns running when
+	// the balancer's cache expires between them. A list that lacks an instance gives the other every turn.
 	bothInstancesServe := func() {
 		t.Helper()
-		for range 2 {
+		const requests = 6
+		began := time.Now()
+		for range requests {
 			if status, body := fetch(t, s.Apps[system.Gateway].URL+"/api/ai/chat"); status != http.StatusOK {
 				t.Fatalf("got %d %s", status, body)
 			}
 		}
 		for i, instance := range s.Mocks["ai-service"] {
-			if hits := testenv.Must(instance.Drain(t.Context(), time.Now()))(t); len(hits) != 1 {
-				t.Errorf("instance %d received %d requests", i+1, len(hits))
+			var arrivals []time.Duration
+			for _, hit := range testenv.Must(instance.Drain(t.Context(), began))(t) {
+				arrivals = append(arrivals, hit.At)
+			}
+			if got := len(arrivals); got < requests/2-1 || got > requests/2+1 {
+				t.Errorf("instance %d received %d of %d requests, at %v", i+1, got, requests, arrivals)
 			}
 		}
 	}
