@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/explain"
+	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/survey"
 	"github.com/breakertest/breakertest/steps"
@@ -43,7 +44,7 @@ func (c *explainCommand) Run() error {
 
 func (c *explainCommand) explanation() (none explain.Explanation, err error) {
 	if c.Live {
-		seen, err := c.survey()
+		seen, _, err := c.survey()
 		if err != nil {
 			return none, err
 		}
@@ -62,16 +63,16 @@ func (c *explainCommand) explanation() (none explain.Explanation, err error) {
 	return explain.Of(config, c.Breaker...), nil
 }
 
-func (c *explainCommand) survey() (*survey.Survey, error) {
+func (c *explainCommand) survey() (*survey.Survey, *harness.File, error) {
 	switch {
 	case len(c.Paths) != 1:
-		return nil, errors.New("--live takes one folder, that of the Spring project")
+		return nil, nil, errors.New("--live takes one folder, that of the Spring project")
 	case c.SpringCloud != "":
-		return nil, errors.New("--live reads the Spring Cloud release from the app; leave out --spring-cloud")
+		return nil, nil, errors.New("--live reads the Spring Cloud release from the app; leave out --spring-cloud")
 	}
 	project, err := c.openProject(c.Paths[0], c.Profile)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	plan := survey.Plan{File: project.file, Profiles: project.profiles}
 	env := map[string]string{}
@@ -80,15 +81,15 @@ func (c *explainCommand) survey() (*survey.Survey, error) {
 	plan.File.Gateway.Env = env
 	seen, err := surveyApp(steps.Options{Runtime: c.Runtime, Output: os.Stderr}, plan)
 	if errors.Is(err, survey.ErrNoProbe) {
-		return nil, fmt.Errorf("%w; leave out --live to explain its files", err)
+		return nil, nil, fmt.Errorf("%w; leave out --live to go by its files", err)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	for _, entry := range seen.Entries {
 		if entry.Obstacle != "" {
 			fmt.Fprintf(os.Stderr, "A breaker that only %s makes would be missing here: %s\n", springconfig.Printable(entry.Name), springconfig.Printable(entry.Obstacle))
 		}
 	}
-	return seen, nil
+	return seen, project.file, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/breakertest/breakertest/internal/lint"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/survey"
+	"github.com/breakertest/breakertest/internal/tune/odds"
 )
 
 func (p *Plan) describe(seen survey.Entry) findings.Entry {
@@ -50,11 +51,14 @@ func (p *Plan) breakers(results Results) (all []findings.Breaker) {
 		names = appendNew(names, settings.Name)
 	}
 	for _, name := range names {
+		settings := p.config.Breaker(name)
+		b := findings.Breaker{Name: name, Chance: odds.ChanceSentence(settings), ChanceRate: odds.ChanceRate(settings)}
 		if opener := results.opener(name); opener != nil {
-			all = append(all, findings.Breaker{Name: name, Opened: true, Scenario: opener.id})
+			b.Opened, b.Scenario = true, opener.id
 		} else {
-			all = append(all, findings.Breaker{Name: name, Reason: p.sources.withoutFolders(p.whyUnopened(name, results))})
+			b.Reason = p.sources.withoutFolders(p.whyUnopened(name, results))
 		}
+		all = append(all, b)
 	}
 	return all
 }

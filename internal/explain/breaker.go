@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/tune/odds"
 )
 
 type breaker struct {
@@ -95,6 +96,9 @@ func sentences(b springconfig.Breaker) []string {
 	add("when it opens", opens, b.WindowType.Origin, b.WindowSize.Origin, b.MinimumCalls.Origin, b.FailureRate.Origin)
 	if !b.SlowCallDuration.Origin.IsDefault() || !b.SlowCallRate.Origin.IsDefault() {
 		add("when slow calls open it", opensWhenSlow, b.WindowType.Origin, b.WindowSize.Origin, b.SlowCallRate.Origin, b.SlowCallDuration.Origin)
+	}
+	if chance := odds.ChanceSentence(b); chance != "" {
+		add("how often it trips by chance", func(springconfig.Breaker) string { return chance }, b.WindowType.Origin, b.WindowSize.Origin, b.MinimumCalls.Origin, b.FailureRate.Origin)
 	}
 	add("how long it stays open", staysOpen, b.WaitInOpen.Origin, b.ExponentialBackoff.Origin, b.BackoffMultiplier.Origin,
 		b.MaxWait.Origin, b.RandomizedWait.Origin, b.RandomFactor.Origin, b.AutomaticTransition.Origin)

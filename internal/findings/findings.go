@@ -57,6 +57,9 @@ type Breaker struct {
 	// Scenario opened it, or else Reason says why none did.
 	Scenario int    `json:"scenario,omitempty"`
 	Reason   string `json:"reason,omitempty"`
+	// Chance says at which failure rate it trips by chance about once in 10,000 calls, and ChanceRate is that share.
+	Chance     string  `json:"chance,omitempty"`
+	ChanceRate float64 `json:"chanceRate,omitempty"`
 }
 
 // Entry is a route or an endpoint.

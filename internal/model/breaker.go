@@ -93,3 +93,15 @@ func (b *Breaker) change(step func()) {
 		b.entered = b.now
 	}
 }
+
+// State is the state now.
+func (b *Breaker) State() State { return b.state }
+
+// RejectsUntil reports whether the breaker has no permit to give, and when its wait ends if it has one.
+// A half-open breaker may also be freed by the end of a call.
+func (b *Breaker) RejectsUntil() (until time.Duration, timed, rejecting bool) {
+	return b.entered + b.wait(), b.state == Open || b.hasTimer(), b.state != Closed && b.permits == 0
+}
+
+// Trip opens the breaker now, whatever its window holds.
+func (b *Breaker) Trip() { b.change(func() { b.enter(Open) }) }
