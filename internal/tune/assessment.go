@@ -77,7 +77,7 @@ func (g guard) assess(t Traffic, slowdown time.Duration) Assessment {
 // The methods for a bulkhead that healthy traffic fills.
 const (
 	withBulkhead    = "simulation with the bulkhead"
-	roughlyBulkhead = "upper bound, as the bulkhead's rejections come in runs"
+	roughlyBulkhead = "a rough guess, as the bulkhead's rejections come in runs"
 )
 
 func (g *guard) falseTrips(t Traffic, b bookings, overflow float64) FalseTrips {
@@ -89,7 +89,9 @@ func (g *guard) falseTrips(t Traffic, b bookings, overflow float64) FalseTrips {
 	}
 	b.Failed += overflow * (1 - b.Failed)
 	f := falseTripsOf(odds.ToTrip(g.Settings, b.Calls, odds.Full/10), b.Rate)
-	f.Method, f.RelativeError = roughlyBulkhead, 1
+	if f.Seconds != nil {
+		f.Method, f.RelativeError = roughlyBulkhead, 1
+	}
 	return f
 }
 

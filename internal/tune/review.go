@@ -25,6 +25,9 @@ func (s *subject) review(a Assessment, t Traffic) {
 	if a.Early > mostEarly && a.seconds() > 100*g.windowTime(t.Rate).Seconds() {
 		s.warn("after each start and recovery, it has a chance of %s to trip before its window has filled; raise minimum-number-of-calls", percent(a.Early))
 	}
+	if g.TimeBased {
+		s.assume("Every second books the same number of calls. Uneven seconds make false trips more frequent, most of all at low rates.")
+	}
 	if g.Randomization > 0 {
 		s.assume("The randomized wait is taken at its mean, and may differ by %s.", percent(g.Randomization))
 	}

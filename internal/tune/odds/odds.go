@@ -36,7 +36,7 @@ type Estimate struct {
 const (
 	Exact      = "exact"
 	Chain      = "exact Markov chain"
-	Formula    = "rare-event formula"
+	Formula    = "scan-statistic formula"
 	Sampling   = "rare-event sampling"
 	Simulation = "simulation"
 )

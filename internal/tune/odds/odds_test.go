@@ -82,6 +82,17 @@ func TestSamplingAgreesWithTheChain(t *testing.T) {
 	}
 }
 
+func TestFormulasAgreeWithTheChain(t *testing.T) {
+	for _, threshold := range []float32{5, 10, 25, 50, 75, 100} {
+		for _, share := range []float64{0.001, 0.1, 0.3, 0.5, 0.7} {
+			p := newProblem(count(12, 12, threshold, 100), Calls{Failed: share * float64(threshold) / 100}, Full)
+			exact, _ := p.byChain()
+			p.effort = Full / 40
+			within(t, p.bySampling(), exact.Calls, 0)
+		}
+	}
+}
+
 // throughTheModel is the mean and its relative standard error, by plain simulation of the breaker.
 func throughTheModel(s model.Settings, c Calls, budget int) (mean, spread float64) {
 	random := rand.New(rand.NewPCG(3, 4))

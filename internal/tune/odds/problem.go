@@ -20,6 +20,8 @@ type problem struct {
 	// logBounds has for each rule an upper bound on the chance of a first trip at a call, once the window has filled.
 	logBounds []float64
 
+	// since is the first call at which a simulation may trip.
+	since  int
 	effort Effort
 	source *rand.PCG
 }

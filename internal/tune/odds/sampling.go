@@ -1,6 +1,10 @@
 package odds
 
-import "math"
+import (
+	"math"
+	"math/rand/v2"
+	"sync"
+)
 
 // rare is the chance of a trip within one window's length below which trips do not affect each other.
 const rare = 0.001
@@ -14,66 +18,78 @@ func (p *problem) bySampling() Estimate {
 			bound = max(bound, 0)
 		}
 	}
-	if perWindow := math.Exp(bound) * float64(p.longest); perWindow < rare || p.formulaHolds() && p.formula()*float64(p.longest) < rare {
+	if _, holds := p.ballotHazard(); holds || math.Exp(bound)*float64(p.longest) < rare {
 		return p.rareTrips()
 	}
 
 	// After three windows, the empty start no longer shows.
 	settled := 3 * p.longest
-	affordable := max(2*settled, int(float64(p.effort)*wantedError*wantedError))
+	affordable := max(settled, int(float64(p.effort)*wantedError*wantedError))
 	pilot := p.simulate(8*affordable, p.effort/20, func(r runs) bool { return r.count >= 256 || r.closed > 0 })
-	if pilot.closed == 0 && pilot.mean() < float64(affordable) {
-		if all := p.simulate(100*affordable, p.effort*3/2, func(r runs) bool { return r.count > 1000 && r.meanError() < wantedError }); all.closed == 0 {
+	if pilot.closed == 0 && pilot.mean() < float64(affordable)/2 {
+		if all := p.simulate(100*affordable, p.effort, func(r runs) bool { return r.count > 1000 && r.meanError() < wantedError }); all.closed == 0 {
 			return Estimate{Calls: all.mean(), Error: 3 * all.meanError(), Method: Simulation, Early: all.early / all.count}
 		}
 	}
-	start := p.simulate(settled, p.effort/2, func(r runs) bool { return 2*r.closedError() < wantedError })
-	e := Estimate{Calls: start.mean(), Error: 3 * start.meanError(), Method: Simulation, Early: start.early / start.count}
-	if start.closed > 0 {
-		log, spread := p.firstTrips(settled, 0, false)
-		closed, trips, period := start.stillClosed(), math.Exp(log), float64(p.period)
-		rest := max(period*closed-(period-1)/2*trips, 0) * closed / trips
-		const unsettled = 0.003
-		e.Calls, e.Method = e.Calls+rest, Sampling
-		e.Error = 3*math.Hypot(spread, 2*start.closedError()) + unsettled
+
+	var start runs
+	var group sync.WaitGroup
+	steady := p.fork()
+	group.Go(func() { start = p.simulate(settled, p.effort, closedIsKnown) })
+	wait, waitError, method := steady.steadyWait(settled)
+	group.Wait()
+	const unsettled = 0.003
+	rest := start.stillClosed() * wait
+	calls := start.mean() + rest
+	spread := start.meanError()*start.mean() + math.Hypot(waitError, start.closedError())*rest
+	return Estimate{Calls: calls, Error: (3*spread + unsettled*rest) / calls, Method: method, Early: start.early / start.count}
+}
+
+func closedIsKnown(r runs) bool { return r.closedError() < wantedError/2 }
+
+// fork is the same problem with random numbers of its own.
+func (p problem) fork() *problem {
+	p.source = rand.NewPCG(2, 2)
+	return &p
+}
+
+// steadyWait is the mean number of further calls for a breaker that is still closed after some, and its
+// relative standard error. It leaves out the trips of a filling window, which would waste most samples.
+func (p *problem) steadyWait(after int) (calls, spread float64, method string) {
+	if hazard, holds := p.nausHazard(); holds {
+		return 1 / hazard, 0, Formula
 	}
-	return e
-}
-
-func (p *problem) formulaHolds() bool {
-	r := p.rules[0]
-	return !p.timeBased && len(p.rules) == 1 && !r.bursty() && float64(r.need(p.size))/float64(p.size) > r.chance && r.chance*100 < r.threshold && p.deviations() > 3
-}
-
-// deviations is how far the threshold lies above the mean, in standard deviations.
-func (p *problem) deviations() float64 {
-	r, n := p.rules[0], float64(p.size)
-	return (float64(r.need(p.size)) - n*r.chance) / math.Sqrt(n*r.chance*(1-r.chance))
-}
-
-// formula is the chance of a first trip at a call: that of a window at the threshold, times the chance
-// that the windows before it were all below, which the ballot theorem gives.
-func (p *problem) formula() float64 {
-	r := p.rules[0]
-	return (float64(r.need(p.size))/float64(p.size) - r.chance) * math.Exp(p.logBounds[0])
+	p.since = p.longest
+	closed := p.simulate(after, p.effort/4, closedIsKnown)
+	p.effort -= min(Effort(closed.calls), p.effort/4)
+	log, spread := p.firstTrips(after, p.since, false)
+	period := float64(p.period)
+	return max(period*closed.stillClosed()/math.Exp(log)-(period-1)/2, 0), math.Hypot(spread, closed.closedError()), Sampling
 }
 
 func (p *problem) rareTrips() Estimate {
+	start := runs{count: 1, closed: 1}
+	var startError float64
+	var group sync.WaitGroup
+	if horizon, filling := p.riskyStart(), p.fork(); horizon > 0 {
+		group.Go(func() {
+			start = filling.simulate(horizon, p.effort, closedIsKnown)
+			startError = 3 * start.closedError()
+		})
+	}
 	e := Estimate{Method: Formula, Error: 3 * rare}
-	switch {
-	case p.logBounds[0] < -math.Log(MostCalls) && p.logBounds[len(p.rules)-1] < -math.Log(MostCalls):
+	switch hazard, holds := p.ballotHazard(); {
+	case max(p.logBounds[0], p.logBounds[len(p.rules)-1]) < -math.Log(MostCalls):
 		e.Calls = math.Inf(1)
-	case p.formulaHolds():
-		e.Calls = 1 / p.formula()
+	case holds:
+		e.Calls = 1 / hazard
 	default:
 		log, spread := p.firstTrips(2*p.longest, p.longest, len(p.rules) == 1 && !p.rules[0].bursty())
 		e.Calls, e.Error, e.Method = float64(p.period)*math.Exp(-log), e.Error+3*spread, Sampling
 	}
-	if horizon := p.riskyStart(); horizon > 0 {
-		start := p.simulate(horizon, p.effort/3, func(r runs) bool { return r.closedError() < wantedError/2 })
-		e.Calls = start.mean() + max(start.closed, 1)/start.count*e.Calls
-		e.Error, e.Early = e.Error+3*start.closedError(), start.early/start.count
-	}
+	group.Wait()
+	e.Calls = start.mean() + max(start.closed, 1)/start.count*e.Calls
+	e.Error, e.Early = e.Error+startError, start.early/start.count
 	return e
 }
 

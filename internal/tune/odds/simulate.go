@@ -60,7 +60,7 @@ func (p *problem) run(plan schedule, ring []uint64, horizon int) (calls int, tri
 			total += uint64(p.draw(main.other[bad&1])) << 32
 		}
 		held := total - ring[(call-at+int(plan.first[at]))&mask]
-		if int32(held) >= plan.need[0][at] || both && int32(held>>32) >= plan.need[1][at] {
+		if (int32(held) >= plan.need[0][at] || both && int32(held>>32) >= plan.need[1][at]) && call >= p.since {
 			return call + 1, true
 		}
 	}
