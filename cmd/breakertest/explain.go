@@ -44,7 +44,7 @@ func (c *explainCommand) Run() error {
 
 func (c *explainCommand) explanation() (none explain.Explanation, err error) {
 	if c.Live {
-		seen, _, err := c.survey()
+		seen, _, err := c.survey(survey.Plan{})
 		if err != nil {
 			return none, err
 		}
@@ -63,7 +63,7 @@ func (c *explainCommand) explanation() (none explain.Explanation, err error) {
 	return explain.Of(config, c.Breaker...), nil
 }
 
-func (c *explainCommand) survey() (*survey.Survey, *harness.File, error) {
+func (c *explainCommand) survey(plan survey.Plan) (*survey.Survey, *harness.File, error) {
 	switch {
 	case len(c.Paths) != 1:
 		return nil, nil, errors.New("--live takes one folder, that of the Spring project")
@@ -74,7 +74,7 @@ func (c *explainCommand) survey() (*survey.Survey, *harness.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	plan := survey.Plan{File: project.file, Profiles: project.profiles}
+	plan.File, plan.Profiles = project.file, project.profiles
 	env := map[string]string{}
 	maps.Copy(env, plan.File.Gateway.Env)
 	maps.Copy(env, c.Env)

@@ -13,6 +13,7 @@ import (
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/scaffold"
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/internal/survey"
 	"github.com/breakertest/breakertest/internal/tune"
 	"github.com/breakertest/breakertest/internal/tune/observed"
 )
@@ -127,7 +128,9 @@ func (c *tuneCommand) readTraffic(q *tune.Question) (err error) {
 
 func (c *tuneCommand) readApp(q *tune.Question) (err error) {
 	if c.Live {
-		seen, file, err := (&explainCommand{configSources: c.configSources, runtimeFlag: c.runtimeFlag, configServerFlags: c.configServerFlags}).survey()
+		explain := explainCommand{configSources: c.configSources, runtimeFlag: c.runtimeFlag, configServerFlags: c.configServerFlags}
+		// A feature has to know which upstream the breaker guards.
+		seen, file, err := explain.survey(survey.Plan{Thorough: q.Goals != tune.Goals{}})
 		if err != nil {
 			return err
 		}

@@ -70,12 +70,12 @@ func (a *Answer) heading() string {
 func (a *Answer) conclusion() string {
 	var goals []string
 	if seconds := a.Goals.SecondsToFalseTrip; seconds > 0 {
-		goals = append(goals, "a false trip at most every "+span(seconds))
+		goals = append(goals, span(seconds)+" between false trips")
 	}
 	if seconds := a.Goals.SecondsToDetect; seconds > 0 {
-		goals = append(goals, "errors and hangs detected within "+span(seconds))
+		goals = append(goals, "detection within "+span(seconds))
 	}
-	wanted := strings.Join(goals, ", and ")
+	wanted := strings.Join(goals, " and ")
 	switch {
 	case a.Verdict == Met:
 		return "Today's settings give " + wanted + "."

@@ -1,6 +1,7 @@
 package observed
 
 import (
+	"errors"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -118,9 +119,7 @@ func TestRun(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w.Write(record.BreakerEvents{Scenario: 1, Items: events.Items[:50]})
-	w.Write(events)
-	if err := w.Close(); err != nil {
+	if err := errors.Join(w.Write(record.BreakerEvents{Scenario: 1, Items: events.Items[:50]}), w.Write(events), w.Close()); err != nil {
 		t.Fatal(err)
 	}
 	got, err := InRun(dir, "bursts")

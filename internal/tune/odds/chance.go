@@ -35,7 +35,7 @@ func ChanceRate(b springconfig.Breaker) float64 {
 	}
 	low, high := 0.5/callsPerChanceTrip, 1.0
 	for high/low > 1.002 {
-		if middle := math.Sqrt(low * high); ToTrip(s, Calls{Failed: middle}, Quick).Calls > callsPerChanceTrip {
+		if middle := math.Sqrt(low * high); ToTrip(s, Calls{Failed: middle}, Quick/6).Calls > callsPerChanceTrip {
 			low = middle
 		} else {
 			high = middle
