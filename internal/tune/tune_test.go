@@ -175,7 +175,7 @@ func TestWarnings(t *testing.T) {
 func TestProposalTakesEffectAndMeetsTheGoals(t *testing.T) {
 	route := "spring.cloud.gateway.server.webflux.routes: [{id: r, uri: 'lb://up', predicates: [Path=/r], filters: [{name: CircuitBreaker, args: {name: %s, statusCodes: [500]}}]}]\n"
 	for name, yaml := range map[string]string{
-		"b":      "resilience4j.circuitbreaker.configs.b: {" + twoOfFive + "}\n",
+		"b":      "resilience4j.circuitbreaker.configs.b: {" + twoOfFive + ", max-wait-duration-in-half-open-state: 9s}\n",
 		"old":    "resilience4j.circuitbreaker.backends.old: {" + twoOfFive + "}\n",
 		"a.b#c":  "resilience4j.circuitbreaker.configs.default: {" + twoOfFive + "}\n",
 		"timely": "resilience4j.circuitbreaker.instances.timely: {sliding-window-type: TIME_BASED, sliding-window-size: 60}\n",
