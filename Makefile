@@ -2,7 +2,7 @@
 GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
 SEED ?= 1
 
-.PHONY: build probe probe-check demo test test-slow lint api docs load soak dist jre-image differential mutate bench bench-probe
+.PHONY: build probe probe-check demo test test-slow lint api docs load soak dist jre-image differential predictions mutate bench bench-probe
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -54,6 +54,10 @@ jre-image:
 # Checks the breaker model against the real gateway on random histories.
 differential:
 	BREAKERTEST_SLOW=1 $(GO_TEST) -v ./features/differential -histories 200 -seed $(SEED) -out $(CURDIR)/out/differential
+
+# Holds the predictions of tune against the real gateway.
+predictions:
+	$(GO_TEST) -v ./features/predictions -predictions
 
 # Breaks the reference config one setting at a time; the features must catch each.
 mutate:

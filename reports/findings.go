@@ -134,6 +134,8 @@ type jsonBreaker struct {
 	Opened bool   `json:"opened"`
 	Link   string `json:"link,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// ChanceRate is the share of failures at which it trips by chance about once in 10,000 calls.
+	ChanceRate float64 `json:"chanceRate,omitempty"`
 }
 
 func linkTo(s *story.Scenario) string {
@@ -159,7 +161,7 @@ func newJSONCheck(c *story.Check) ([]jsonFinding, *jsonCoverage) {
 		all = append(all, finding)
 	}
 	for _, b := range c.Breakers {
-		coverage.Breakers[b.Name] = jsonBreaker{b.Opened, linkTo(b.Opener), b.Reason}
+		coverage.Breakers[b.Name] = jsonBreaker{b.Opened, linkTo(b.Opener), b.Reason, b.ChanceRate}
 	}
 	return all, coverage
 }

@@ -27,6 +27,7 @@ type cli struct {
 	Steps    stepsCommand    `cmd:"" help:"List the sentences that scenarios can use."`
 	Explain  explainCommand  `cmd:"" help:"Show the settings in force for each route and breaker, and where each comes from."`
 	Lint     lintCommand     `cmd:"" help:"Find the traps in a Spring config."`
+	Tune     tuneCommand     `cmd:"" help:"Predict a breaker's false trips and time to detect under your traffic, and find better settings."`
 	Generate generateCommand `cmd:"" help:"Write boundary scenarios for the settings in force."`
 	Report   reportCommand   `cmd:"" help:"Draw one report from one or more saved runs."`
 	Compare  compareCommand  `cmd:"" help:"Show what got better or worse between two runs; exit 1 if anything got worse."`

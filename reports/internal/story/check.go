@@ -161,6 +161,11 @@ func (c *Check) Coverage() []Fact {
 			all.add("not opened", ": "+b.Reason, b.Name)
 		}
 	}
+	for _, b := range c.Breakers {
+		if b.Chance != "" {
+			all.add("false trips", ": "+b.Chance, b.Name)
+		}
+	}
 	for _, label := range []string{"guarded", "unguarded", "no upstream", "not reached"} {
 		for _, entry := range c.Entries {
 			if fate, detail := Fate(entry); fate == label {
