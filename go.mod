@@ -26,7 +26,9 @@ require (
 require (
 	github.com/Shopify/toxiproxy/v2 v2.11.0
 	github.com/go-jose/go-jose/v4 v4.1.9
+	github.com/openzipkin/zipkin-go v0.4.3
 	github.com/rs/zerolog v1.33.0
+	go.opentelemetry.io/proto/otlp v1.12.0
 )
 
 require (
@@ -100,10 +102,10 @@ require (
 	go.opentelemetry.io/otel v1.44.0 // indirect
 	go.opentelemetry.io/otel/metric v1.44.0 // indirect
 	go.opentelemetry.io/otel/trace v1.44.0 // indirect
-	golang.org/x/crypto v0.59.0 // indirect
+	golang.org/x/crypto v0.60.0 // indirect
 	golang.org/x/mod v0.44.0
-	golang.org/x/net v0.63.0
+	golang.org/x/net v0.64.0
 	golang.org/x/sys v0.51.0
 	golang.org/x/tools v0.53.0 // indirect
-	google.golang.org/protobuf v1.36.12 // indirect
+	google.golang.org/protobuf v1.36.12
 )

@@ -68,6 +68,9 @@ func Draw(ctx context.Context, options Options) (Summary, error) {
 		return Summary{}, errors.New("name a folder to write the report to")
 	}
 	s, err := story.Read(ctx, story.Options{Dirs: options.Runs, OwnShard: options.OwnShard})
+	if err == nil {
+		err = s.GatherTraces(ctx)
+	}
 	if err != nil {
 		return Summary{}, err
 	}

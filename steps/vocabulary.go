@@ -63,6 +63,7 @@ func builtIn() *vocabulary {
 		{name: "Responses", add: responseSteps, asserts: true, scoped: true},
 		{name: "Limits", add: limitSteps, asserts: true, scoped: true},
 		{name: "Upstreams", add: upstreamSteps, asserts: true, scoped: true},
+		{name: "Traces", add: traceSteps, asserts: true, scoped: true},
 		{name: "Metrics", add: metricSteps, asserts: true},
 		{name: "Applications", add: appSteps, asserts: true},
 		{name: "Config", add: configSteps, asserts: true},

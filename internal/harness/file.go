@@ -37,6 +37,10 @@ type File struct {
 	JREImage string
 	// JVM is ProductionJVM, QuickJVM, or empty to let each scenario's steps decide.
 	JVM string
+	// Traces is AllTraces, NoTraces, or else SampledTraces, which may be left empty.
+	Traces string
+	// Zipkin is the base URL of a server that gets the kept traces, if there is one.
+	Zipkin string
 	// Secrets are the values that came from the environment into headers, properties, env,
 	// commands and answers.
 	Secrets []string
@@ -46,6 +50,13 @@ type File struct {
 const (
 	ProductionJVM = "production"
 	QuickJVM      = "quick"
+)
+
+// The values of File.Traces.
+const (
+	SampledTraces = "sampled"
+	AllTraces     = "all"
+	NoTraces      = "off"
 )
 
 // App is a Spring application. Exactly one of Jar, Image and URL is set, and URL only for the gateway.
@@ -151,6 +162,11 @@ func (f *File) MockNames() []string { return slices.Sorted(maps.Keys(f.Mocks)) }
 
 // ServiceNames lists the services, sorted.
 func (f *File) ServiceNames() []string { return slices.Sorted(maps.Keys(f.Services)) }
+
+// HasRealServices reports whether requests may reach something that the harness neither starts nor replaces.
+func (f *File) HasRealServices() bool {
+	return slices.ContainsFunc(f.ServiceNames(), func(name string) bool { return f.Services[name].Real })
+}
 
 // StandsFor names the mock, service or app that takes the place of a route's URI. That is the one
 // with its address, or else the stand-in that has the URI's host as its name.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -18,6 +19,9 @@ import (
 )
 
 const maxFileBytes = 1 << 20
+
+// zipkinPaths are those of the API and of the pages, either of which people copy with the server's address.
+var zipkinPaths = regexp.MustCompile(`\b/(api/v2/spans|zipkin)$`)
 
 // Load reads and checks a harness file. It does not look for jars, which may be built later.
 func Load(path string) (*File, error) {
@@ -105,7 +109,7 @@ func parse(path string, text []byte) (*yaml.Node, error) {
 func (r *reader) file(root value) *File {
 	file := &File{Apps: map[string]App{}, Mocks: map[string]Mock{}, Services: map[string]Service{}, Headers: http.Header{}}
 	claims := claims{reader: r, names: map[string]claim{}, addresses: map[string]claim{}}
-	var subject, token value
+	var subject, token, zipkin value
 	readSubject := func(v value, isService bool) {
 		if subject.Node != nil {
 			r.fail(v, "the file has both gateway and service, and tests one app; keep one, and list other Spring apps under apps")
@@ -138,6 +142,8 @@ func (r *reader) file(root value) *File {
 		"headers":   func(v value) { file.Headers = r.headers(v) },
 		"features":  func(v value) { file.Features = r.list(v, r.path) },
 		"jre-image": func(v value) { file.JREImage = r.text(v) },
+		"traces":    func(v value) { file.Traces = r.oneOf(v, []string{SampledTraces, AllTraces, NoTraces}) },
+		"zipkin":    func(v value) { zipkin, file.Zipkin = v, zipkinPaths.ReplaceAllString(r.url(v), "") },
 		"jvm": func(v value) {
 			if file.JVM = r.text(v); file.JVM != ProductionJVM && file.JVM != QuickJVM {
 				r.fail(v, "write production for the JVM's own defaults and a full warm-up, or quick for a fast start")
@@ -146,6 +152,9 @@ func (r *reader) file(root value) *File {
 	})
 	if subject.Node == nil {
 		r.fail(root, "the file names no gateway or service; add gateway.jar, gateway.image or gateway.url, or the same under service")
+	}
+	if file.Zipkin != "" && file.Traces == NoTraces {
+		r.fail(zipkin, "with traces: off, nothing would be sent to zipkin; remove one of the two")
 	}
 	if token.Node != nil {
 		file.Token = r.token(token, file)

@@ -21,6 +21,7 @@ const (
 type Wiring struct {
 	// ActuatorPath is the actuator's base path on a management port of its own, such as /actuator.
 	ActuatorPath string
+	Tracing      Tracing
 
 	file       *harness.File
 	app        harness.App
@@ -67,7 +68,7 @@ func Wire(file *harness.File, name string, change Change, places Places) (*Wirin
 	if w.withoutProbe, err = w.layers(source, config, append(observability(), eventBuffers(config)...)); err != nil {
 		return nil, err
 	}
-	w.ActuatorPath, w.config = actuatorPath(config), config
+	w.ActuatorPath, w.config, w.Tracing = actuatorPath(config), config, w.tracing(source, config)
 	return w, nil
 }
 

@@ -47,6 +47,7 @@ const (
 	kindClock
 	kindCheck
 	kindCapacity
+	kindTraces
 )
 
 // firstEssentialKind starts the kinds without which a record would be misread. A reader skips
@@ -111,6 +112,8 @@ func encode(entry Entry) ([][]byte, error) {
 		return encodeHits(e)
 	case BreakerEvents:
 		return encodeBreakerEvents(e)
+	case Traces:
+		return encodeTraces(e)
 	case Run:
 		k = kindRun
 	case RunEnd:
@@ -168,6 +171,8 @@ func decode(k kind, payload []byte) (Entry, error) {
 		return decodeHits(payload)
 	case kindBreakerEvents:
 		return decodeBreakerEvents(payload)
+	case kindTraces:
+		return decodeTraces(payload)
 	case kindRun:
 		return decodeJSON[Run](payload)
 	case kindRunEnd:

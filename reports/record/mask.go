@@ -117,6 +117,8 @@ func (m *masker) entry(entry Entry) Entry {
 	case BreakerEvents:
 		e.Items = m.events(e.Items)
 		return e
+	case Traces:
+		return m.traces(e)
 	case Reading:
 		m.prose(&e.Name, &e.Text)
 		e.Values = m.valueNames(e.Values)

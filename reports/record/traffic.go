@@ -1,6 +1,10 @@
 package record
 
-import "time"
+import (
+	"time"
+
+	"github.com/breakertest/breakertest/internal/span"
+)
 
 // Traffic is the start of one traffic step's load. IDs count from 1 across the run.
 type Traffic struct {
@@ -24,6 +28,8 @@ type Traffic struct {
 	// Services and Breakers are those of the routes that the targets match, where known.
 	Services []string `json:"services,omitempty"`
 	Breakers []string `json:"breakers,omitempty"`
+	// Tracing gives the requests their trace ids.
+	Tracing span.Tracing `json:"tracing,omitzero"`
 }
 
 // Stage moves a load's rate steadily from that of the stage before, at first 0, to its own.
@@ -157,7 +163,7 @@ type Hit struct {
 	Method  string
 	// Path includes the query.
 	Path string
-	// Header holds the header lines, each as "Name: value\n", without the joining headers.
+	// Header holds the header lines, each as "Name: value\n", without the joining headers and the harness's own trace headers.
 	Header string
 	// Body is the start of the request body.
 	Body string

@@ -64,6 +64,7 @@ func Start(ctx context.Context, plan Plan) (*Attack, error) {
 		pool: newPool(to, plan.TLS, plan.Traffic), manner: manner, open: map[int64]*exchange{}, claimed: make(chan struct{}, 1),
 		done: make(chan struct{}), end: record.TrafficEnd{Traffic: plan.Traffic}, clock: newClock(),
 	}
+	a.pool.tracing = plan.Tracing
 	if !plan.Epoch.IsZero() {
 		a.offset = a.clock.began.Sub(plan.Epoch)
 	}

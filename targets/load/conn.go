@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/span"
 	"github.com/breakertest/breakertest/reports/record"
 	"golang.org/x/net/http/httpguts"
 )
@@ -22,6 +23,7 @@ type conn struct {
 	// stream is the socket, or TLS over it.
 	stream    net.Conn
 	attack    string
+	tracing   *span.Tracing
 	out       []byte
 	responses responseReader
 	idleSince time.Time
@@ -31,23 +33,23 @@ type conn struct {
 	lines  string
 }
 
-func newConn(socket *socket, stream net.Conn, attack string) *conn {
-	return &conn{socket: socket, stream: stream, attack: attack, responses: responseReader{in: bufio.NewReader(stream)}}
+func newConn(socket *socket, stream net.Conn, attack string, tracing *span.Tracing) *conn {
+	return &conn{socket: socket, stream: stream, attack: attack, tracing: tracing, responses: responseReader{in: bufio.NewReader(stream)}}
 }
 
-func (c *conn) exchange(request *http.Request, into *record.Request, deadline time.Time) (reusable bool, err error) {
+func (c *conn) exchange(request *http.Request, seq int64, into *record.Request, deadline time.Time) (reusable bool, err error) {
 	if err := c.socket.SetDeadline(deadline); err != nil {
 		return false, err
 	}
 	// A server may answer and close without reading the whole request, so a failed write is not
 	// the outcome yet. If no answer came, the read fails too.
-	writeErr := c.write(request)
+	writeErr := c.write(request, seq)
 	reusable, err = c.responses.read(into, request.Method == http.MethodHead)
 	return reusable && writeErr == nil && !httpguts.HeaderValuesContainsToken(request.Header["Connection"], "close"), err
 }
 
-func (c *conn) write(request *http.Request) error {
-	c.out = appendHead(c.out[:0], request, c.attack)
+func (c *conn) write(request *http.Request, seq int64) error {
+	c.out = appendHead(c.out[:0], request, c.attack, c.tracing, seq)
 	if size := int(request.ContentLength); size > 0 && size <= maxJoinedBody {
 		head := len(c.out)
 		c.out = slices.Grow(c.out, size)[:head+size]

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/internal/schedule"
+	"github.com/breakertest/breakertest/internal/span"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -31,6 +32,8 @@ const (
 type Plan struct {
 	// Traffic is the record.Traffic ID, sent in X-Vegeta-Attack.
 	Traffic int
+	// Tracing, if set, gives a trace id to each request that has no trace header of its own.
+	Tracing span.Tracing
 	// Epoch is the zero of all recorded times. The default is the start of the attack.
 	Epoch time.Time
 	// Targets are requested in turn. They share one scheme, host and port.

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"github.com/breakertest/breakertest/internal/span"
 )
 
 const (
@@ -31,7 +33,8 @@ type pool struct {
 	addr string
 	tls  *tls.Config
 	// attack is the same in every request, so it is spared the attacker's header maps.
-	attack string
+	attack  string
+	tracing span.Tracing
 
 	mu sync.Mutex
 	// idle has the longest idle first.
@@ -124,7 +127,7 @@ func (p *pool) dial(ctx context.Context, deadline time.Time) (*conn, error) {
 		return nil, err
 	}
 
-	c := newConn(socket, stream, p.attack)
+	c := newConn(socket, stream, p.attack, &p.tracing)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.open == nil {

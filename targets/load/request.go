@@ -5,11 +5,13 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/breakertest/breakertest/internal/span"
 )
 
 // appendHead writes a request up to its body. Request.Write would do it at several times the cost, most of it in sorting and checking
 // headers that Plan.Check has seen.
-func appendHead(out []byte, request *http.Request, attack string) []byte {
+func appendHead(out []byte, request *http.Request, attack string, tracing *span.Tracing, seq int64) []byte {
 	target := request.URL
 	out = append(append(append(out, request.Method...), ' '), cmp.Or(target.EscapedPath(), "/")...)
 	if target.RawQuery != "" || target.ForceQuery {
@@ -23,13 +25,18 @@ func appendHead(out []byte, request *http.Request, attack string) []byte {
 	if method := request.Method; request.ContentLength > 0 || method == http.MethodPost || method == http.MethodPut || method == http.MethodPatch {
 		out = append(strconv.AppendInt(append(out, "Content-Length: "...), request.ContentLength, 10), "\r\n"...)
 	}
+	traced := false
 	for name, values := range request.Header {
+		traced = traced || span.IsHeader(name)
 		if name == "Host" || name == "Content-Length" || name == "Transfer-Encoding" || name == "Trailer" {
 			continue
 		}
 		for _, value := range values {
 			out = appendField(out, name, value)
 		}
+	}
+	if !traced {
+		out = tracing.AppendHeaders(out, seq)
 	}
 	return append(out, "\r\n"...)
 }

@@ -73,7 +73,7 @@ func (a *Attack) target(into *vegeta.Target) error {
 	a.mu.Lock()
 	seq := a.targeted
 	a.targeted++
-	x.due, x.manner, a.open[seq] = a.pacer.claim(seq), a.manner, x
+	x.seq, x.due, x.manner, a.open[seq] = seq, a.pacer.claim(seq), a.manner, x
 	a.mu.Unlock()
 	a.claimed <- struct{}{}
 	*into = x.manner.target(seq)

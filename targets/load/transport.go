@@ -19,6 +19,7 @@ import (
 
 // exchange is what the harness knows of a request, and vegeta's result does not.
 type exchange struct {
+	seq    int64
 	due    time.Duration
 	manner *manner
 	// got has the header's lines in order, the length of a body that was not all kept, and how a response broke.
@@ -66,7 +67,7 @@ func (t *transport) send(request *http.Request, x *exchange, now time.Time) time
 		x.got.Break, x.got.Error = t.explain(x.manner, err, record.BreakConnect)
 		return time.Now()
 	}
-	reusable, err := conn.exchange(request, &x.got, deadline)
+	reusable, err := conn.exchange(request, x.seq, &x.got, deadline)
 	ended := time.Now()
 	if x.response.Header = conn.header(x.got.Header); err != nil {
 		x.got.Break, x.got.Error = t.explain(x.manner, err, record.BreakConnection)

@@ -24,9 +24,10 @@ type chart struct {
 	Outcomes []outcome `json:"outcomes,omitempty"`
 	Traffic  []traffic `json:"traffic,omitempty"`
 	// Points has a row for each: due, latency, outcome, traffic, seq, attempts, weight.
-	Points   [][7]float64   `json:"points,omitempty"`
-	Excerpts map[int]string `json:"excerpts,omitempty"`
-	Rates    *rates         `json:"rates,omitempty"`
+	Points     [][7]float64   `json:"points,omitempty"`
+	Excerpts   map[int]string `json:"excerpts,omitempty"`
+	Rates      *rates         `json:"rates,omitempty"`
+	Waterfalls *waterfalls    `json:"waterfalls"`
 }
 
 type span struct {
@@ -63,6 +64,8 @@ type traffic struct {
 	Turns   []int    `json:"turns,omitempty"`
 	// Relayed is set if an app stands between the gateway and the mocks, so that several attempts need be no retry.
 	Relayed bool `json:"relayed,omitempty"`
+	// Trace is the start of each request's trace id.
+	Trace string `json:"trace,omitempty"`
 }
 
 type rates struct {
@@ -91,7 +94,7 @@ func (s *scenario) Chart() *chart {
 	if s.Length() <= 0 || s.Requests == 0 && len(s.Changes()) == 0 {
 		return nil
 	}
-	c := &chart{Length: s.millis(s.End), Stalls: s.stalls(), Rates: s.rates()}
+	c := &chart{Length: s.millis(s.End), Stalls: s.stalls(), Rates: s.rates(), Waterfalls: s.waterfalls()}
 	s.addLanes(c)
 	s.addRequests(c)
 	for _, l := range s.Limits {
@@ -196,6 +199,9 @@ func (s *scenario) addRequests(c *chart) {
 	}
 	for _, t := range s.Traffic {
 		drawn := traffic{Step: t.Step + 1, Targets: []string{}, Of: len(t.Targets)}
+		if !t.Tracing.OwnIDs {
+			drawn.Trace = label(t.Tracing.Prefix)
+		}
 		drawn.Relayed = slices.ContainsFunc(t.Services, func(name string) bool { return s.Rates.Upstream[name] == nil })
 		for turn, target := range t.Targets {
 			if t.Names != nil {

@@ -44,7 +44,7 @@ func Read(ctx context.Context, options Options) (*Story, error) {
 	slices.SortStableFunc(story.Scenarios, func(a, b *Scenario) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
-	points := pointsPerScenario(story.Scenarios)
+	points := max(fewestPointsInChart, perScenario(story.Scenarios, pointsPerPage))
 	for _, run := range story.Runs {
 		if err := run.tally(ctx, points); err != nil {
 			return nil, err
@@ -140,6 +140,8 @@ func (r *Run) note(entry record.Entry) bool {
 			s.Requests += int64(len(e.Items))
 			s.batches++
 		})
+	case record.Traces:
+		return r.in(e.Scenario, noTime, func(s *Scenario) { s.noteTraces(e) })
 	case record.Hits:
 		return r.in(e.Scenario, noTime, func(s *Scenario) {
 			s.hitCount += int64(len(e.Items))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/waterfall"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -69,11 +70,14 @@ type Scenario struct {
 	Rates    Rates
 	// Hits is empty when there are too many to draw one by one.
 	Hits []Hit
+	// Traces are empty until GatherTraces, and then those of some Points, the most telling first.
+	Traces []*Trace
 
 	started, ended bool
 	hitCount       int64
 	batches        int
 	tally          *tally
+	traced         waterfall.Set
 }
 
 // Step is a step and its evidence. Verdict is Skipped for one that never started.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/waterfall"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -92,7 +93,7 @@ func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
 		ofTraffic.add(kind, r.Latency)
 		traffic.addToPhase(r)
 		traffic.addToParts(r, kind)
-		t.thinner.add(outcome, traffic, r)
+		t.thinner.add(outcome, traffic, r, s.traced.Has(waterfall.Key{Traffic: traffic.ID, Seq: r.Seq}))
 		s.Rates.add(s.Rates.Sent, r.Due+r.Lag)
 		for _, fault := range s.Faults {
 			fault.addRequest(traffic, r, kind)

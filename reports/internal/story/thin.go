@@ -24,6 +24,9 @@ type Point struct {
 	Weight int64
 	// Excerpt is the start of the body or the error, for the first few requests of an outcome.
 	Excerpt string
+
+	lag    time.Duration
+	source record.Source
 }
 
 const (
@@ -38,16 +41,15 @@ const (
 	excerptSize        = 160
 )
 
-// pointsPerScenario is the highest limit under which all scenarios together fit the page.
-func pointsPerScenario(scenarios []*Scenario) int {
-	limit := sort.Search(mostPointsInChart, func(limit int) bool {
+// perScenario is the highest limit on requests under which all scenarios together fit the page.
+func perScenario(scenarios []*Scenario, perPage int64) int {
+	return sort.Search(mostPointsInChart, func(limit int) bool {
 		var total int64
 		for _, s := range scenarios {
 			total += min(s.Requests, int64(limit))
 		}
-		return total >= pointsPerPage
+		return total >= perPage
 	})
-	return max(limit, fewestPointsInChart)
 }
 
 // thinner merges requests of one outcome that would be drawn on top of each other, keeping the
@@ -72,9 +74,9 @@ func newThinner(limit int, span time.Duration) *thinner {
 	return &thinner{limit: limit, span: span, fastest: map[*Outcome]*Point{}, cells: map[cell]*Point{}}
 }
 
-func (t *thinner) add(outcome *Outcome, traffic *Traffic, r *record.Request) {
-	point := Point{Due: r.Due, Latency: r.Latency, Outcome: outcome, Traffic: traffic, Seq: r.Seq, Attempts: r.Attempts, Weight: 1}
-	if nth := outcome.sample.Count(); nth <= keptPerOutcome {
+func (t *thinner) add(outcome *Outcome, traffic *Traffic, r *record.Request, traced bool) {
+	point := Point{Due: r.Due, Latency: r.Latency, Outcome: outcome, Traffic: traffic, Seq: r.Seq, Attempts: r.Attempts, Weight: 1, lag: r.Lag, source: r.Source}
+	if nth := outcome.sample.Count(); nth <= keptPerOutcome || traced {
 		if nth <= excerptsPerOutcome {
 			point.Excerpt = excerpt(cmp.Or(r.Error, r.Body))
 		}

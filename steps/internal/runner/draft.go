@@ -50,6 +50,8 @@ type Draft struct {
 	Heavy bool
 	// OwnSteps marks a scenario with a step that is not built in.
 	OwnSteps bool
+	// Traced marks a scenario with a claim on traces, so that the apps are asked to trace all its requests.
+	Traced bool
 	// Metered names the apps whose metrics must be read when the scenario begins.
 	Metered []string
 	// Secrets are values that the record must mask.

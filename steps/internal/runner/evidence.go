@@ -50,6 +50,9 @@ func (s *Session) JudgeRequests(ctx context.Context, assertion func(judge.Reques
 // of a pass that the requests since the last change do not bear out.
 func (s *Session) JudgeClaim(ctx context.Context, assertion func(judge.Requests) judge.Finding) (judge.Finding, error) {
 	finding, err := s.JudgeRequests(ctx, assertion)
+	if err == nil && finding.Verdict == record.Failed && finding.Measured > 0 {
+		return s.withTimeAccount(ctx, finding)
+	}
 	f := s.background
 	if err != nil || finding.Verdict != record.Passed || f != s.flows[len(s.flows)-1] || f.change.at == 0 {
 		return finding, err

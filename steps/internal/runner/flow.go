@@ -12,6 +12,7 @@ import (
 	"github.com/breakertest/breakertest/internal/attribution"
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/routematch"
+	"github.com/breakertest/breakertest/internal/schedule"
 	"github.com/breakertest/breakertest/internal/users"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/targets/load"
@@ -51,6 +52,8 @@ type flow struct {
 	logsIn bool
 	// firstUser is where its targets begin among the users.
 	firstUser int64
+	// stageEnds has the first Seq after each of its stages.
+	stageEnds []int64
 }
 
 type change struct {
@@ -116,6 +119,7 @@ func (s *stage) newFlow(id int, app string, plan load.Plan, table *users.Table, 
 			f.Names = append(f.Names, target.Name)
 		}
 	}
+	s.describeTracing(f)
 	if table != nil {
 		f.plan.Vary = func(target int, use int64) load.Target {
 			return templates[target].fill(table.Rows[(firstUser+use)%int64(len(table.Rows))])
@@ -160,6 +164,11 @@ func (o *observer) launch(ctx context.Context, f *flow) (err error) {
 		}
 	}
 	f.Scenario, f.At, f.hangsUp = o.id, o.stage.now(), f.plan.HangUpAfter > 0
+	if o.traces.passed != nil {
+		f.Tracing.OneIn = 1
+	}
+	f.Tracing.Alone, f.stageEnds = f.evidence.Alone, schedule.Ends(f.Stages)
+	f.plan.Tracing = f.Tracing
 	ctx, f.cancel = context.WithCancel(ctx)
 	if f.attack, err = load.Start(ctx, f.plan); err != nil {
 		f.cancel()

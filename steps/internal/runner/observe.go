@@ -5,11 +5,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/breakertest/breakertest/internal/attribution"
+	"github.com/breakertest/breakertest/internal/span"
+	"github.com/breakertest/breakertest/internal/waterfall"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/source"
 	"github.com/breakertest/breakertest/steps/internal/subject"
@@ -37,10 +38,12 @@ type observer struct {
 	refused []string
 	// defect explains a bug inside an app, if one struck a call.
 	defect string
+	traces traces
 }
 
 func newObserver(stage *stage, id int, write func(record.Entry)) *observer {
 	o := &observer{stage: stage, id: id, write: write, outages: attribution.Outages{}, events: map[string]attribution.Events{}}
+	o.traces = traces{sample: waterfall.NewSample(), reached: map[string]time.Duration{}}
 	for app := range stage.Apps {
 		o.events[app] = attribution.Events{}
 	}
@@ -97,6 +100,9 @@ func (o *observer) collect(ctx context.Context, everything bool, named ...string
 	if err := o.drainMocks(ctx, open); err != nil {
 		return err
 	}
+	if err := o.drainCollector(ctx); err != nil {
+		return err
+	}
 	for app, breakers := range o.stage.sources {
 		news, err := breakers.Poll(ctx, interest)
 		if err != nil {
@@ -122,6 +128,9 @@ func (o *observer) drainMocks(ctx context.Context, open []*flow) error {
 	for name, instances := range o.stage.Mocks {
 		for i, instance := range instances {
 			hits, err := instance.Drain(ctx, o.stage.epoch)
+			if err == nil {
+				err = o.takeSpans(ctx, instance)
+			}
 			if err != nil {
 				return err
 			}
@@ -150,12 +159,7 @@ func (o *observer) drainMocks(ctx context.Context, open []*flow) error {
 	return nil
 }
 
-// telemetryPaths are those of Zipkin, OTLP and Loki, whose clients send on a timer and for no request.
-var telemetryPaths = []string{"/api/v2/spans", "/v1/traces", "/v1/metrics", "/v1/logs", "/loki/api/v1/push"}
-
-func isTelemetry(hit record.Hit) bool {
-	return hit.Traffic == 0 && slices.ContainsFunc(telemetryPaths, func(path string) bool { return strings.HasSuffix(hit.Path, path) })
-}
+func isTelemetry(hit record.Hit) bool { return hit.Traffic == 0 && span.IsTelemetry(hit.Path) }
 
 func (o *observer) takeNews(app string, news source.News, open []*flow) {
 	for _, transition := range news.Transitions {
@@ -249,6 +253,7 @@ func (o *observer) keep(f *flow, requests []record.Request) {
 	}
 	for i := range requests {
 		f.summary.Add(&requests[i])
+		o.sampleRequest(f, &requests[i])
 		f.lastSent = max(f.lastSent, requests[i].Due+requests[i].Lag)
 		if f.listener != nil {
 			f.listener(&requests[i])

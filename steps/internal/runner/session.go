@@ -11,6 +11,7 @@ import (
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/users"
+	"github.com/breakertest/breakertest/internal/waterfall"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
@@ -66,6 +67,9 @@ func (s *Session) begin(ctx context.Context) error {
 	if err := s.stage.clean(ctx); err != nil {
 		return err
 	}
+	if s.scenario.draft.Traced {
+		s.traces.passed = map[string]waterfall.Set{}
+	}
 	for _, app := range s.scenario.draft.Metered {
 		client, err := s.Actuator(app)
 		if err != nil {
@@ -109,6 +113,9 @@ func (s *Session) finish(ctx context.Context) judge.Finding {
 	err := context.Cause(ctx)
 	if err == nil {
 		err = s.Sync(ctx)
+	}
+	if err == nil {
+		err = s.keepTraces(ctx)
 	}
 	if err != nil {
 		s.salvage()

@@ -71,7 +71,10 @@ func (s *stage) warmRound(ctx context.Context, app string, targets []load.Target
 	if err := s.clean(ctx); err != nil {
 		return round, err
 	}
-	attack, err := load.Start(ctx, load.Plan{Targets: targets, Count: load.MaxCount, Clients: settleClients, Timeout: warmUpTimeout})
+	// The apps trace as small a part of this as of a large load.
+	const usualRate = 4000
+	tracing := s.tracingFor(load.Plan{Rate: usualRate})
+	attack, err := load.Start(ctx, load.Plan{Targets: targets, Count: load.MaxCount, Clients: settleClients, Timeout: warmUpTimeout, Tracing: tracing})
 	if err != nil {
 		return round, fmt.Errorf("warm-up: %w", err)
 	}

@@ -34,7 +34,8 @@ type stage struct {
 	// calledPaths are those that the apps' own code has asked each mock for, in the preflight.
 	calledPaths map[string][]string
 	// keys are the properties that each app's jar declares, once they have been needed.
-	keys map[string][]string
+	keys  map[string][]string
+	spans spanSource
 	// used is set once requests may have changed the system.
 	used bool
 }

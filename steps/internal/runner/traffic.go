@@ -74,6 +74,7 @@ func (s *Session) Amend() error {
 	for i, way := range next.evidence.Routes {
 		f.rerouted = f.rerouted || way.ID != f.evidence.Routes[i].ID
 	}
+	f.Tracing.OwnIDs = f.Tracing.OwnIDs || next.Tracing.OwnIDs
 	f.evidence.Reroute(from, next.evidence.Routes)
 	f.plan.Timeout, f.hangsUp, f.change = max(f.plan.Timeout, next.plan.Timeout), f.hangsUp || s.HangUpAfter > 0, change{at: s.Now(), line: s.lineOf(s.step)}
 	return nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/span"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/subject"
 	"github.com/breakertest/breakertest/steps/internal/system"
@@ -65,7 +66,7 @@ func (s *stage) warmApps(ctx context.Context) error {
 			method, path, _ := strings.Cut(request, " ")
 			targets = append(targets, s.address(name, load.Target{Method: method, URL: path}))
 		}
-		if _, err := send(ctx, load.Plan{Targets: targets, Count: int64(2 * len(targets)), Clients: warmUpClients}); err != nil {
+		if _, err := send(ctx, load.Plan{Targets: targets, Count: int64(2 * len(targets)), Clients: warmUpClients, Tracing: s.tracingFor(load.Plan{})}); err != nil {
 			return err
 		}
 	}
@@ -77,11 +78,13 @@ func (s *stage) warmApps(ctx context.Context) error {
 type warmUpTargets struct {
 	free, paced, endpoints []load.Target
 	pause                  time.Duration
+	tracing                func(load.Plan) span.Tracing
 }
 
 // routeTargets gives a request for each route that does not end at a real service.
 func (s *stage) routeTargets() (targets warmUpTargets) {
 	main := s.subjects[system.Gateway]
+	targets.tracing = s.tracingFor
 	for _, entry := range main.Entries(s.carried) {
 		target := targetOf(entry)
 		if entry.Endpoint || entry.Obstacle != nil || main.MayReachReal(s.way(system.Gateway, target)) {
@@ -106,6 +109,7 @@ func (t warmUpTargets) round(ctx context.Context, burst int) error {
 		{Targets: t.endpoints, Count: int64(len(t.endpoints)), Clients: warmUpClients},
 		{Targets: t.paced, Count: int64(len(t.paced)), Clients: 1, Pause: t.pause},
 	} {
+		plan.Tracing = t.tracing(plan)
 		if _, err := send(ctx, plan); err != nil {
 			return err
 		}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -33,6 +35,9 @@ type App struct {
 	// Status and Described are what the probe said once the system was ready.
 	Status    probe.Status
 	Described probe.App
+	// SpanName and SpanDelay are the Name and the Delay of wiring.Tracing.
+	SpanName  string
+	SpanDelay time.Duration
 
 	name         string
 	secrets      []string
@@ -103,6 +108,9 @@ func (s *System) startApps(ctx context.Context, setup Setup) (err error) {
 			return err
 		}
 	}
+	if err := s.startCollector(ctx); err != nil {
+		return err
+	}
 	trust, err := s.certifyMocks(ctx)
 	if err != nil {
 		return err
@@ -124,13 +132,15 @@ func (s *System) startApps(ctx context.Context, setup Setup) (err error) {
 
 // launch starts an app, with the probe if its spec has one, and waits until it is ready.
 func (s *System) launch(ctx context.Context, a *App, properties func(further map[string]string) string) (err error) {
-	a.spec.JSON = properties(map[string]string{
+	further := a.wiring.Tracing.Properties(s.collectorAt)
+	maps.Copy(further, map[string]string{
 		"server.address":                            s.stack.BindHost(),
 		"server.port":                               strconv.Itoa(a.spec.Address.Port),
 		"management.server.address":                 s.stack.BindHost(),
 		"management.server.port":                    strconv.Itoa(a.spec.Management.Port),
 		"management.endpoint.health.probes.enabled": "true",
 	})
+	a.spec.JSON = properties(further)
 	if a.program, err = s.stack.StartApp(ctx, a.spec); err != nil {
 		return fmt.Errorf("cannot start %s: %w", a.Title, err)
 	}

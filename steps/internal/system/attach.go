@@ -29,6 +29,7 @@ func (s *System) attach(ctx context.Context) error {
 	declared := s.file.Gateway
 	gateway := s.newApp(Gateway)
 	gateway.URL, gateway.actuatorURL = strings.TrimRight(declared.URL, "/"), declared.Actuator.URL
+	gateway.SpanName, gateway.SpanDelay = lookup(s.configs[Gateway], "spring.application.name"), s.attachedSpanDelay()
 	var err error
 	if gateway.TLS, err = trust(declared.CA); err != nil {
 		return err

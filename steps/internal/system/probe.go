@@ -26,6 +26,9 @@ func (s *System) startProbed(ctx context.Context, a *App, trust string) error {
 	for _, address := range []stack.Address{a.spec.Address, a.spec.Management} {
 		own = append(own, wiring.Endpoint(address), wiring.Endpoint{Host: "localhost", Port: address.Port})
 	}
+	if s.Collector != nil {
+		own = append(own, s.collectorAt)
+	}
 	a.spec.Probe = &probe.Launch{Host: s.stack.BindHost(), Port: a.probeAddress.Port, Token: rand.Text(), Fence: a.wiring.Fence(own...)}
 	a.spec.Probe.Fence.Trust = trust
 

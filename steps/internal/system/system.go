@@ -27,6 +27,8 @@ type System struct {
 	Apps map[string]*App
 	// Mocks holds each mock's instances. A mock is absent while the app of its name runs.
 	Mocks map[string][]*mock.Client
+	// Collector is nil unless some app sends spans that none of the Mocks would get.
+	Collector *mock.Client
 	// Routes are those that the actuator lists, for a gateway that has no probe.
 	Routes []actuator.Route
 	// Upstreams names the mock, app or service at which each route ends, by route id.
@@ -38,16 +40,17 @@ type System struct {
 	// Owned is false for a gateway that was already running.
 	Owned bool
 
-	file     *harness.File
-	configs  map[string]*springconfig.Config
-	minter   *token.Minter
-	shapes   map[string]map[string]string
-	stack    *stack.Stack
-	places   wiring.Places
-	hosts    hostNames
-	services map[string]*service
-	links    map[string]*link.Link
-	registry *registry // nil unless Eureka runs
+	file        *harness.File
+	configs     map[string]*springconfig.Config
+	minter      *token.Minter
+	shapes      map[string]map[string]string
+	stack       *stack.Stack
+	places      wiring.Places
+	collectorAt wiring.Endpoint
+	hosts       hostNames
+	services    map[string]*service
+	links       map[string]*link.Link
+	registry    *registry // nil unless Eureka runs
 
 	mu       sync.Mutex
 	closed   bool
@@ -71,6 +74,9 @@ func (s *System) Reset(ctx context.Context) error {
 		for _, instance := range instances {
 			resets.Go(func() error { return instance.Reset(resetCtx) })
 		}
+	}
+	if s.Collector != nil {
+		resets.Go(func() error { return s.Collector.Reset(resetCtx) })
 	}
 	for _, link := range s.links {
 		resets.Go(func() error { return link.Restore(resetCtx) })

@@ -90,7 +90,7 @@ addEventListener("DOMContentLoaded", () => {
   history.scrollRestoration = "manual";
   addEventListener("popstate", show);
   document.addEventListener("click", (event) => {
-    const { target } = event, link = target.closest("a[href]"), row = target.closest(".scenario > summary")?.parentNode;
+    const { target } = event, link = target.closest("a[href^='#']"), row = target.closest(".scenario > summary")?.parentNode;
     if (target.matches(".copy")) copyCommand(target);
     if (link && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
       event.preventDefault();

@@ -119,7 +119,7 @@ class Scatter extends Plot {
     const outcome = this.chart.outcomes[point.outcome], traffic = this.chart.traffic[point.traffic];
     const lines = [
       element("div", "", element("i", `mark ${outcome.colour}`), element("b", "", duration(point.latency)), ` ${outcome.label}`),
-      element("div", "", traffic.targets[traffic.turns?.[point.seq % traffic.of] ?? point.seq % traffic.of] ?? ""),
+      element("div", "", targetOf(this.chart, point)),
       element("div", "quiet", `request ${number(point.seq + 1)} of step ${traffic.step}, due at ${moment(point.due)}`),
     ];
     if (point.attempts > 1 && traffic.relayed) lines.push(element("div", "quiet", `led to ${point.attempts} calls at the mocks behind the upstream`));
@@ -128,6 +128,11 @@ class Scatter extends Plot {
     if (point.excerpt) lines.push(element("code", "", point.excerpt));
     return lines;
   }
+}
+
+function targetOf(chart, point) {
+  const traffic = chart.traffic[point.traffic];
+  return traffic.targets[traffic.turns?.[point.seq % traffic.of] ?? point.seq % traffic.of] ?? "";
 }
 
 // roundLatencies are about `most` labels for a log scale.

@@ -2,7 +2,7 @@ function readChart(figure) {
   const lists = { steps: [], faults: [], states: [], stalls: [], hits: [], limits: [], outcomes: [], points: [], excerpts: {} };
   const chart = { ...lists, ...JSON.parse(figure.querySelector("script").textContent) };
   chart.points = chart.points.map(([due, latency, outcome, traffic, seq, attempts, weight], i) => (
-    { due, latency, outcome, traffic, seq, attempts, weight, excerpt: chart.excerpts[i] }));
+    { index: i, due, latency, outcome, traffic, seq, attempts, weight, excerpt: chart.excerpts[i] }));
   return chart;
 }
 
@@ -17,13 +17,17 @@ class Timeline {
     this.throughput = this.chart.rates ? new Throughput(this.chart, this.axis) : null;
     this.plots = [this.scatter, this.throughput].filter(Boolean);
     this.ticks = lane("ticks");
+    this.waterfall = new Waterfall(this.chart, (point) => {
+      this.stage.focus();
+      this.pointAtRequest(point);
+    });
 
     for (const part of ["idles", "selection", "crosshair", "ring", "tooltip"]) this[part] = element("div", part);
     this.tooltip.role = "status";
     this.overlay = element("div", "overlay", this.idles, this.selection, this.crosshair);
     this.stage = element("div", "stage", this.lanes.node, ...this.plots.map((plot) => plot.node), this.ticks.row, this.overlay, this.ring, this.tooltip);
-    Object.assign(this.stage, { tabIndex: 0, role: "application", ariaLabel: "Timeline. Arrow keys step through requests; S goes to the slowest; plus and minus zoom." });
-    figure.append(element("div", "toolbar", this.legend(), this.controls()), this.stage, this.caption());
+    Object.assign(this.stage, { tabIndex: 0, role: "application", ariaLabel: "Timeline. Arrow keys step through requests; S goes to the slowest; Enter opens a request's waterfall; plus and minus zoom." });
+    figure.append(element("div", "toolbar", this.legend(), this.controls()), this.stage, this.caption(), this.waterfall.node);
 
     this.listen();
     this.selection.hidden = true;
@@ -63,7 +67,7 @@ class Timeline {
     const requests = outcomes.reduce((sum, outcome) => sum + outcome.count, 0);
     const thinned = points.length < requests
       ? `${number(points.length)} marks stand for ${number(requests)} requests, extremes and rare outcomes included; tables count them all. ` : "";
-    return element("figcaption", "", `${thinned}Drag to zoom, Shift-drag to pan, double-click to reset. Keys: ← → requests, S slowest, + − zoom, Shift ← → pan, 0 reset.`);
+    return element("figcaption", "", `${thinned}${points.length > 0 ? "Click a request for its waterfall. " : ""}Drag to zoom, Shift-drag to pan, double-click to reset. Keys: ← → requests, S slowest, Enter waterfall, + − zoom, Shift ← → pan, 0 reset.`);
   }
 
   build() {
@@ -114,11 +118,11 @@ class Timeline {
   listen() {
     const { stage, axis } = this;
     const pixelOf = (event) => clamp(event.clientX - this.overlay.getBoundingClientRect().left, 0, axis.width);
-    let anchor = null, panning = false;
+    let anchor = null, panning = false, pressed = null;
     stage.addEventListener("pointerdown", (event) => {
       if (event.button !== 0) return;
       this.hover(event, pixelOf(event));
-      [anchor, panning] = [pixelOf(event), event.shiftKey];
+      [anchor, panning, pressed] = [pixelOf(event), event.shiftKey, this.pointed?.point];
       stage.setPointerCapture(event.pointerId);
     });
     stage.addEventListener("pointermove", (event) => {
@@ -131,6 +135,11 @@ class Timeline {
     stage.addEventListener("pointerup", (event) => {
       const ends = [anchor, pixelOf(event)].sort((a, b) => a - b);
       if (anchor !== null && !panning && ends[1] - ends[0] > 4) this.change(() => axis.show(...ends.map((pixel) => axis.timeAt(pixel))));
+      if (ends[1] - ends[0] > 4 || panning) pressed = null;
+    });
+    stage.addEventListener("click", (event) => {
+      // Moving the page at once would take the chart from under the second click of a double click.
+      if (pressed && event.detail < 2) this.waterfall.open(pressed, 400);
     });
     stage.addEventListener("lostpointercapture", () => {
       anchor = null;
@@ -156,6 +165,7 @@ class Timeline {
     if (direction && event.shiftKey) this.change((axis) => axis.pan(direction / 4));
     else if (direction) this.stepThroughRequests(direction);
     else if (event.key.toLowerCase() === "s" && this.scatter) this.pointAtSlowest();
+    else if (event.key === "Enter" && this.pointed) this.waterfall.open(this.pointed.point);
     else if (factor) this.change((axis) => (factor === Infinity ? axis.reset() : axis.zoom(factor, this.pointed?.x)));
     else return;
     event.preventDefault();
@@ -185,6 +195,7 @@ class Timeline {
   pointAt(mark) {
     const top = mark.y + this.scatter.uplot.over.getBoundingClientRect().top - this.stage.getBoundingClientRect().top;
     this.pointed = mark;
+    this.stage.classList.add("on-request");
     place(this.ring, this.overlay.offsetLeft + mark.x).style.top = `${top}px`;
     this.ring.hidden = false;
     this.tell(this.scatter.describe(mark.point), mark.x, top);
@@ -203,6 +214,7 @@ class Timeline {
 
   clearPointer() {
     this.pointed = null;
+    this.stage.classList.remove("on-request");
     this.ring.hidden = this.crosshair.hidden = true;
     this.tooltip.replaceChildren();
   }
