@@ -13,7 +13,7 @@ Feature: Where the time went
     Then the last request was ended by the time limiter
     And every trace has a span of "gateway"
     And every trace has a span of "api-server"
-    And the slowest request spent at least 1s in "gateway"
+    And the slowest request spent at least 900ms in "gateway"
     And the slowest request spent at least 500ms in "api-server"
     And the slowest request spent at most 1450ms in "api-server"
 

@@ -31,11 +31,15 @@ func (w *Waterfall) addAttempts() {
 			givenUp, row.unsure = hits[i+1+next].At, true
 			row.Tags = append(row.Tags, span.Tag{Name: "end", Value: "not seen, so drawn up to the next attempt"})
 		}
-		end := answered
+		end, slack := answered, clockSlack
+		if row.Failed {
+			// The caller's failure may be this very answer, read off another clock.
+			slack *= 10
+		}
 		switch lasts := h.Reply == record.ReplyStream || h.Reply == record.ReplyTrickle; {
 		case h.Reply == record.ReplyHang:
 			end = givenUp
-		case answered-clockSlack > givenUp:
+		case answered-slack > givenUp:
 			end, row.Planned, row.Failed = givenUp, h.Delay, true
 			row.Outcome = fmt.Sprintf("cut off; %s was due after %s", row.Outcome, judge.Brief(h.Delay))
 		case lasts && next < 0 && w.evidence.Request.Source == record.FromUpstream:

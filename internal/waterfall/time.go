@@ -44,8 +44,8 @@ func (w *Waterfall) TimeAtMock(name string) (least, most time.Duration) {
 	var sure, possible []stretch
 	for _, r := range w.Rows {
 		if r.Kind == Attempt && r.Service == name {
-			if possible = append(possible, w.whole().of(r)); !r.unsure {
-				sure = append(sure, w.whole().of(r))
+			if possible = append(possible, stretch{r.At, r.End()}); !r.unsure {
+				sure = append(sure, stretch{r.At, r.End()})
 			}
 		}
 	}
@@ -114,7 +114,7 @@ func (w *Waterfall) placeOf(r *Row) string {
 		return "in " + r.Peer
 	case r.isCall() && len(r.children) == 0:
 		return fmt.Sprintf("in a call from %s (%s)", r.Service, r.Name)
-	case (r.Kind == App || r.Kind == Breaker) && len(r.children) == 0 && (r.Took > 0 && w.mayHaveCalled() || len(w.evidence.unjoined) > 0):
+	case r.Kind != Attempt && len(w.evidence.unjoined) > 0, len(r.children) == 0 && w.mayHaveCalled():
 		return "in " + r.Service + " or what it called"
 	}
 	return "in " + r.Service

@@ -3,6 +3,7 @@ package waterfall
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/breakertest/breakertest/internal/judge"
@@ -180,6 +181,8 @@ func (w *Waterfall) addBreakers() {
 			Service: w.shown(v.app), Name: "breaker " + v.Breaker, At: v.At - v.Took, Took: v.Took, Failed: v.Type != succeeded,
 		}}
 		if v.Error != "" {
+			class, _, _ := strings.Cut(v.Error, ":")
+			row.Outcome += ": " + class[strings.LastIndexAny(class, ".$")+1:]
 			row.Tags = append(row.Tags, span.Tag{Name: "error", Value: v.Error})
 		}
 		if v.guessed {

@@ -17,6 +17,9 @@ Feature: Every assertion can fail
         | claim                                                                          |
         | breaker "aiCB" is CLOSED                                                       |
         | breaker "aicb" is CLOSED                                                       |
+        | every trace has a span of "ai-service"                                         |
+        | the slowest request spent at least 301ms in "ai-service"                       |
+        | the slowest request spent at most 299ms in "ai-service"                        |
         | breaker "aiCB" stays CLOSED for 200ms                                          |
         | breaker "aiCB" went CLOSED                                                     |
         | breaker "aiCB" went CLOSED, OPEN, HALF_OPEN                                    |

@@ -13,7 +13,6 @@ import (
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/span"
 	"github.com/breakertest/breakertest/internal/waterfall"
-	"github.com/breakertest/breakertest/internal/wiring"
 	"github.com/breakertest/breakertest/reports/record"
 )
 
@@ -52,10 +51,14 @@ func (s *Session) JudgeTimeIn(ctx context.Context, name string, bound judge.Boun
 			doubt = fmt.Sprintf("The evidence does not show which calls to %q were this request's, or when each was given up; send the requests one after another, or turn the app's tracing on.", name)
 		case s.cannotHaveReached(f, &e.Request, name):
 			most = least
-		case s.traces.sample.Dropped > 0 || s.traces.unread != "":
+		// A client that passes no trace headers on leaves no sign of its call.
+		case least == 0, s.traces.sample.Dropped > 0, s.traces.unread != "":
 			most = e.Request.Latency
 		}
 		finding = judge.Spent{Request: e.Request, Place: name, Least: least, Most: most, Account: w.Account()}.Judge(bound, expected, doubt)
+		if finding.Verdict == record.Passed && !isMock && !s.knowsService(name) {
+			finding = finding.Undecided(doubt)
+		}
 		// An app's own span is more exact than what the client saw of it, and shows when it gave an attempt up.
 		entryTraces := s.stage.Apps[f.app].SpanDelay > 0 && e.Request.Break == record.Unbroken
 		if s.mayGetSpans(e) && entryTraces && !w.Entered() && s.stage.Owned {
@@ -67,6 +70,19 @@ func (s *Session) JudgeTimeIn(ctx context.Context, name string, bound judge.Boun
 		finding.Warning = cmp.Or(warning, finding.Warning)
 	}
 	return finding, err
+}
+
+// knowsService tells a name of the harness file, or of some span, from what may be a misspelling. It needs the lock.
+func (s *Session) knowsService(name string) bool {
+	file := s.run.File
+	return slices.Contains(slices.Concat([]string{file.Key()}, file.AppNames()[1:], file.ServiceNames(), s.heardServices()), name)
+}
+
+func (s *Session) heardServices() (heard []string) {
+	for _, sent := range slices.Sorted(maps.Keys(s.traces.reached)) {
+		heard = appendNew(heard, s.stage.serviceOf(sent))
+	}
+	return heard
 }
 
 // JudgeSpansOf judges that every request in the scope, kept or not, has a span of a mock, an app or a service.
@@ -152,8 +168,7 @@ func (s *Session) presenceInApp(ctx context.Context, asked string) (_ presence, 
 			}
 			open = open || !has && !f.Tracing.OwnIDs
 		}
-		_, senders := s.stage.spanDelays()
-		return !open || senders == 0 && !wiring.StandsInForCollector(s.run.File)
+		return !open || !s.stage.mayHearSpans()
 	}
 	done, problem := s.awaitSpans(ctx, spanMargin, settled)
 	if overdue = !done; problem != nil {
@@ -178,11 +193,7 @@ func (s *Session) cannotHaveReached(f *flow, r *record.Request, name string) boo
 
 // spanDoubt says why spans of an app may be missing, and what to do. It needs the lock.
 func (s *Session) spanDoubt(name string) string {
-	var heard []string
-	for _, sent := range slices.Sorted(maps.Keys(s.traces.reached)) {
-		heard = appendNew(heard, s.stage.serviceOf(sent))
-	}
-	switch {
+	switch heard := s.heardServices(); {
 	case slices.ContainsFunc(s.scoped(), func(f *flow) bool { return f.Tracing.OwnIDs }):
 		return "These requests carry a trace header of the scenario's own, so their spans cannot be told apart; leave that header out."
 	case s.traces.unread != "":
@@ -194,5 +205,5 @@ func (s *Session) spanDoubt(name string) string {
 	case !slices.Contains(heard, name):
 		return fmt.Sprintf("No span has come from %q, only from %s; check the name, and that its tracing is on.", name, strings.Join(heard, ", "))
 	}
-	return fmt.Sprintf("Some spans have not come in time, and may yet; check that %q and the apps before it trace every request that asks for it.", name)
+	return fmt.Sprintf("Some spans have not come in time, and may yet; check that %q traces every request that asks for it, and that its callers pass the trace headers on.", name)
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -33,11 +34,17 @@ func (s *stage) spanDelays() (longest time.Duration, senders int) {
 	return longest, senders
 }
 
+// mayHearSpans is wider than spanDelays: an agent in an app, or an app given by URL, may send to a mock unannounced.
+func (s *stage) mayHearSpans() bool {
+	_, senders := s.spanDelays()
+	return senders > 0 || wiring.StandsInForCollector(s.file) || !s.Owned && len(s.Mocks) > 0
+}
+
 // awaitSpans collects until done, which is called with the lock held, or until the spans are overdue by a margin.
 func (s *Session) awaitSpans(ctx context.Context, margin time.Duration, done func() bool) (bool, error) {
 	s.mu.Lock()
 	delay, _ := s.stage.spanDelays()
-	due := s.lastEnd() + delay + margin
+	due := s.lastEnd() + cmp.Or(delay, wiring.LongSpanDelay) + margin
 	s.mu.Unlock()
 	return poll.Holds(ctx, due-s.Now(), func() (bool, error) {
 		err := s.collect(ctx, false)
@@ -149,11 +156,10 @@ func (s *Session) waterfallOf(e *waterfall.Evidence) *waterfall.Waterfall {
 	return waterfall.Build(e)
 }
 
-// mayGetSpans holds for a request whose spans are asked for, expected and kept. It needs the lock.
+// mayGetSpans holds for a request whose spans are asked for and kept. It needs the lock.
 func (s *Session) mayGetSpans(e *waterfall.Evidence) bool {
-	_, senders := s.stage.spanDelays()
 	_, kept := s.traces.sample.Spans(e.Key())
-	return senders > 0 && kept && e.Traffic.Tracing.Sampled(e.Request.Seq) && !e.Traffic.Tracing.OwnIDs
+	return s.stage.mayHearSpans() && kept && e.Traffic.Tracing.Sampled(e.Request.Seq) && !e.Traffic.Tracing.OwnIDs
 }
 
 // withTimeAccount has a failed claim on latency say where the time of the request that decided it went.
@@ -180,7 +186,7 @@ func (s *Session) withTimeAccount(ctx context.Context, failure judge.Finding) (j
 		w := s.waterfallOf(e)
 		account = w.Account()
 		_, senders := s.stage.spanDelays()
-		return !s.mayGetSpans(e) || w.Entered() && (senders == 1 || w.CallsAreAnswered())
+		return senders == 0 || !s.mayGetSpans(e) || w.Entered() && (senders == 1 || w.CallsAreAnswered())
 	})
 	if account == "" {
 		return failure, err

@@ -58,3 +58,18 @@ Feature: A failure gets the one cause that the evidence shows
 
     When I send 5 requests to "GET /traps/no-status-codes"
     Then breaker "noStatusCodesCB" is OPEN
+
+  @failed
+  Scenario: A latency that is too high names where the time went
+    300ms in api-server
+
+    Given "api-server" answers in turn: 200, 200 after 300ms, 200
+    When I send 3 requests to "GET /traps/get-only"
+    Then max latency is below 100ms
+
+  @inconclusive
+  Scenario: An app that does not trace has no span to judge
+    No app has sent a span. Turn Micrometer tracing on in "gateway"
+
+    When I send 1 request to "GET /traps/get-only"
+    Then every trace has a span of "gateway"
