@@ -98,7 +98,10 @@ func TestTheWaterfallInChromium(t *testing.T) {
 	})
 
 	b.run("in a large run the slowest has one, and others lead to one like them", func(b browser) {
-		b.open(draw(b.t, newSample(b.t, "").outage(500, 400*ms).end()), outage)
+		b.open(draw(b.t, newSample(b.t, "").outage(500, 400*ms).steady("small", record.Passed, 30, ms).end()), outage)
+		if got := evaluate[int](b, `Object.keys(readChart(document.querySelector("#aicb--small .timeline")).waterfalls.byPoint).length`); got != 30 {
+			b.t.Errorf("%d of a small scenario's 30 requests have a waterfall", got)
+		}
 		openSlowest(b, outage)
 		b.wantTexts(".waterfall :is(.of-breaker, .of-attempt) b, .waterfall .of-request .length", "9s|gateway|ai-service")
 		evaluate[bool](b, `(({ chart, waterfall }) => !waterfall.open(chart.points.find(({ index }) => !chart.waterfalls.byPoint[index])))(timelines.get("aicb--an-outage"))`)

@@ -21,7 +21,7 @@ import (
 const spanSecret = "hunter2hunter2"
 
 // tracedTarget is an app given by URL that sends a span of each request, and one of "stock", a while after its answer.
-// It leaves out that of "stock" for the Seq in the path.
+// It sends none for the Seq in the path.
 func tracedTarget(t *testing.T, feature, moreYAML string) Options {
 	t.Helper()
 	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
@@ -36,10 +36,10 @@ func tracedTarget(t *testing.T, feature, moreYAML string) Options {
 			return fmt.Sprintf(`{"traceId":%q,"id":%q,"parentId":%q,"kind":"SERVER","timestamp":%d,"duration":2000,"localEndpoint":{"serviceName":%q},`+
 				`"tags":{"http.url":"/p?api_key=%s","auth.token":%[6]q}}`, parts[1], id, parent, began.UnixMicro(), service, spanSecret)
 		}
-		spans := one("a1", parts[2], "shop")
-		if r.URL.Path != "/p/without/"+r.Header.Get("X-Vegeta-Seq") {
-			spans += "," + one("a2", "a1", "stock")
+		if r.URL.Path == "/p/without/"+r.Header.Get("X-Vegeta-Seq") {
+			return
 		}
+		spans := one("a2", "a1", "stock") + "," + one("a1", parts[2], "shop")
 		sending.Go(func() {
 			time.Sleep(150 * time.Millisecond)
 			if response, err := http.Post(collector+"/api/v2/spans", "application/json", strings.NewReader("["+spans+"]")); err == nil {
@@ -130,7 +130,7 @@ func TestOneMissingSpanFailsTheClaimThoughItsTraceIsNotKept(t *testing.T) {
 	results := wantResults(t, tracedTarget(t, `
 Scenario: one of many
   When I send 400 requests to "GET /p/without/250"
-  Then every trace has a span of "stock"
+  Then every trace has a span of "gateway"
 `, ""), record.Failed, nil)
 	if got := results["one of many"].last.Observed; !strings.HasPrefix(got, "1 of 400 traces had none") {
 		t.Errorf("observed %q", got)

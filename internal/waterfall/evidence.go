@@ -82,13 +82,18 @@ type Gatherer struct {
 	byKey    map[Key]*Evidence
 	byPrefix map[string]int
 	bySent   []*Evidence
+	// lastEnds has the latest end among bySent up to each index.
+	lastEnds []time.Duration
 }
 
 // NewGatherer takes requests of one scenario.
 func NewGatherer(wanted ...*Evidence) *Gatherer {
 	g := &Gatherer{byKey: map[Key]*Evidence{}, byPrefix: map[string]int{}, bySent: slices.Clone(wanted)}
 	slices.SortStableFunc(g.bySent, func(a, b *Evidence) int { return cmp.Compare(a.sent(), b.sent()) })
-	for _, e := range wanted {
+	var lastEnd time.Duration
+	for _, e := range g.bySent {
+		lastEnd = max(lastEnd, e.ended())
+		g.lastEnds = append(g.lastEnds, lastEnd)
 		g.byKey[e.Key()], g.byPrefix[e.Traffic.Tracing.Prefix] = e, e.Traffic.ID
 	}
 	return g
@@ -105,7 +110,7 @@ func (g *Gatherer) AddHits(batch record.Hits) {
 		if span.IsTelemetry(h.Path) {
 			continue
 		}
-		for _, e := range g.sentBy(h.At) {
+		for _, e := range g.around(h.At) {
 			switch {
 			case h.At > e.ended():
 			case e.Traffic.Tracing.Alone:
@@ -147,7 +152,7 @@ func (g *Gatherer) AddEvents(batch record.BreakerEvents) {
 			continue
 		}
 		middle := raw.At - raw.Took/2
-		for _, e := range g.sentBy(min(middle, raw.At-raw.Took+clockSlack)) {
+		for _, e := range g.around(min(middle, raw.At-raw.Took+clockSlack)) {
 			switch {
 			case middle > e.ended():
 			case e.Traffic.Tracing.Alone:
@@ -159,9 +164,11 @@ func (g *Gatherer) AddEvents(batch record.BreakerEvents) {
 	}
 }
 
-func (g *Gatherer) sentBy(at time.Duration) []*Evidence {
+// around lists the requests that may have been in flight at a moment.
+func (g *Gatherer) around(at time.Duration) []*Evidence {
+	first, _ := slices.BinarySearch(g.lastEnds, at)
 	end := sort.Search(len(g.bySent), func(i int) bool { return g.bySent[i].sent() > at })
-	return g.bySent[max(0, end-mostCandidates):end]
+	return g.bySent[min(end, max(first, end-mostCandidates)):end]
 }
 
 func (e *Evidence) addEvent(added event) {

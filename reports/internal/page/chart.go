@@ -94,7 +94,7 @@ func (s *scenario) Chart() *chart {
 	if s.Length() <= 0 || s.Requests == 0 && len(s.Changes()) == 0 {
 		return nil
 	}
-	c := &chart{Length: s.millis(s.End), Stalls: s.stalls(), Rates: s.rates(), Waterfalls: s.waterfalls()}
+	c := &chart{Length: s.millis(s.End), Stalls: s.stalls(), Rates: s.rates(), Waterfalls: s.waterfalls}
 	s.addLanes(c)
 	s.addRequests(c)
 	for _, l := range s.Limits {

@@ -45,8 +45,8 @@ type scenario struct {
 	Open bool
 	// Excerpts are the ends of the logs, by application.
 	Excerpts []story.Fact
-	// room is the bytes that its waterfalls may take.
-	room int
+
+	waterfalls *waterfalls
 }
 
 const (
@@ -68,7 +68,7 @@ func newView(s *story.Story) *view {
 	}
 	shown := map[*story.Scenario]*scenario{}
 	for _, told := range s.Scenarios {
-		sc := &scenario{Scenario: told, room: waterfallRoom(told, s.Scenarios)}
+		sc := &scenario{Scenario: told}
 		for _, app := range slices.Sorted(maps.Keys(told.Logs)) {
 			sc.Excerpts = append(sc.Excerpts, story.Fact{Label: app, Text: words.End(told.Logs[app], min(longestLog, logsPerPage/logs))})
 		}
@@ -80,6 +80,7 @@ func newView(s *story.Story) *view {
 		current.Scenarios = append(current.Scenarios, sc)
 		v.Tags = append(v.Tags, told.Tags...)
 	}
+	addWaterfalls(v.Features)
 	slices.Sort(v.Tags)
 	v.Tags = slices.Compact(v.Tags)
 	for _, group := range s.ByCause() {

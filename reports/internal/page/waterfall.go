@@ -13,7 +13,7 @@ import (
 
 const (
 	// waterfallsPerPage is in bytes. However many scenarios share it, each has its first few.
-	waterfallsPerPage = 900 << 10
+	waterfallsPerPage = 700 << 10
 	fewestWaterfalls  = 3
 	longestTag        = 400
 	mostShares        = 4
@@ -46,11 +46,24 @@ func (w *waterfalls) text(text string, most int) float64 {
 	return index
 }
 
-// waterfalls takes the scenario's traces in order, for as long as they fit its part of the page.
-func (s *scenario) waterfalls() *waterfalls {
+// addWaterfalls shares the page's room out evenly. The small scenarios go first, and leave what they don't need to the large.
+func addWaterfalls(features []*feature) {
+	var scenarios []*scenario
+	for _, f := range features {
+		scenarios = append(scenarios, f.Scenarios...)
+	}
+	slices.SortStableFunc(scenarios, func(a, b *scenario) int { return len(a.Traces) - len(b.Traces) })
+	room := waterfallsPerPage
+	for i, s := range scenarios {
+		s.waterfalls = newWaterfalls(s.Traces, room/(len(scenarios)-i))
+		room -= s.waterfalls.size
+	}
+}
+
+func newWaterfalls(traces []*story.Trace, room int) *waterfalls {
 	all := &waterfalls{Texts: []string{""}, ByPoint: map[int]drawnFall{}, indexes: map[string]float64{"": 0}}
-	for i, trace := range s.Traces {
-		if i >= fewestWaterfalls && all.size > s.room {
+	for i, trace := range traces {
+		if i >= fewestWaterfalls && all.size > room {
 			break
 		}
 		drawn := all.draw(trace)
@@ -92,11 +105,3 @@ func (w *waterfalls) draw(trace *story.Trace) (drawn drawnFall) {
 	return drawn
 }
 
-// waterfallRoom is a scenario's part of the page, by how many traces it has.
-func waterfallRoom(of *story.Scenario, all []*story.Scenario) int {
-	total := 1
-	for _, s := range all {
-		total += len(s.Traces)
-	}
-	return waterfallsPerPage * len(of.Traces) / total
-}
