@@ -6,7 +6,7 @@ Feature: Where the time went
   Background:
     Given the gateway is running with profile "ladder,tracing"
 
-  @trap @rule-default-time-limit
+  @trap
   Scenario: A 1.5s answer under a 2s response timeout is cut at 1s, and the trace shows it
     Given "api-server" answers 200 after 1500ms
     When I send 1 request to "GET /ladder/default-limit"

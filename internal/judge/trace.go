@@ -12,6 +12,8 @@ type Spent struct {
 	Request     record.Request
 	Place       string
 	Least, Most time.Duration
+	// Reached says that the request was seen there, however briefly.
+	Reached bool
 	// Account says where all of its time went, if that is known.
 	Account string
 }
@@ -30,8 +32,8 @@ func (s Spent) Judge(bound Bound, expected, doubt string) Finding {
 	if Abandoned(s.Request) {
 		return f.Undecided("The harness gave up on that request, so it might have taken longer.")
 	}
-	if f.Verdict == record.Passed && s.Most == 0 {
-		f.Warning = fmt.Sprintf("the slowest request spent no time at all in %s, so it may never have got there", s.Place)
+	if f.Verdict == record.Passed && !s.Reached {
+		f.Warning = fmt.Sprintf("nothing shows that the slowest request reached %s at all", s.Place)
 	}
 	if f.Verdict == record.Failed && s.Account != "" {
 		f.Cause = "It spent " + s.Account + "."

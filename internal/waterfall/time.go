@@ -31,6 +31,11 @@ func (w *Waterfall) whole() stretch { return stretch{w.request.At, w.request.End
 // Entered reports whether the app that took the request has sent its span of it.
 func (w *Waterfall) Entered() bool { return w.entry.Kind == Span }
 
+// Reached reports whether anything shows the request in a mock, an app or a service.
+func (w *Waterfall) Reached(name string) bool {
+	return slices.ContainsFunc(w.Rows[1:], func(r *Row) bool { return r.Service == name || r.Peer == name })
+}
+
 // CallsAreAnswered reports whether the other end of each call that an app made has been heard from.
 func (w *Waterfall) CallsAreAnswered() bool { return !slices.ContainsFunc(w.Rows, (*Row).leadsOut) }
 

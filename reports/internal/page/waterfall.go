@@ -104,4 +104,3 @@ func (w *waterfalls) draw(trace *story.Trace) (drawn drawnFall) {
 	}
 	return drawn
 }
-

@@ -55,7 +55,7 @@ func (s *Session) JudgeTimeIn(ctx context.Context, name string, bound judge.Boun
 		case least == 0, s.traces.sample.Dropped > 0, s.traces.unread != "":
 			most = e.Request.Latency
 		}
-		finding = judge.Spent{Request: e.Request, Place: name, Least: least, Most: most, Account: w.Account()}.Judge(bound, expected, doubt)
+		finding = judge.Spent{Request: e.Request, Place: name, Least: least, Most: most, Reached: w.Reached(name), Account: w.Account()}.Judge(bound, expected, doubt)
 		if finding.Verdict == record.Passed && !isMock && !s.knowsService(name) {
 			finding = finding.Undecided(doubt)
 		}

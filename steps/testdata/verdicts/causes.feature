@@ -61,11 +61,11 @@ Feature: A failure gets the one cause that the evidence shows
 
   @failed
   Scenario: A latency that is too high names where the time went
-    300ms in api-server
+    500ms in api-server
 
-    Given "api-server" answers in turn: 200, 200 after 300ms, 200
+    Given "api-server" answers in turn: 200, 200 after 500ms, 200
     When I send 3 requests to "GET /traps/get-only"
-    Then max latency is below 100ms
+    Then max latency is below 20ms
 
   @inconclusive
   Scenario: An app that does not trace has no span to judge
@@ -73,3 +73,11 @@ Feature: A failure gets the one cause that the evidence shows
 
     When I send 1 request to "GET /traps/get-only"
     Then every trace has a span of "gateway"
+
+  @passed
+  Scenario: A short time at a mock that was never reached is warned of
+    nothing shows that the slowest request reached ai-service at all
+
+    When I send 1 request to "GET /traps/get-only"
+    Then the slowest request spent at most 1s in "api-server"
+    And the slowest request spent at most 1s in "ai-service"
