@@ -86,8 +86,10 @@ func (w *Waterfall) callerOf(h hit, answered time.Duration) (caller *Row, givenU
 	givenUp = w.request.End()
 	if caller = w.spans[h.caller]; caller != nil && caller.isCall() {
 		givenUp = min(givenUp, caller.End())
-	} else if caller = w.breakerOf(h, answered); caller == nil {
-		caller = w.entry.innermost(func(outer *Row) bool { return outer.Kind == Span && outer.At <= h.At && h.At < outer.End() })
+	} else {
+		caller = cmp.Or(w.breakerOf(h, answered), w.entry).innermost(func(outer *Row) bool {
+			return outer.Kind == Span && outer.At <= h.At && h.At < outer.End()
+		})
 	}
 	for outer := caller; outer != nil; outer = outer.parent {
 		if outer.Kind == Breaker {
@@ -110,7 +112,7 @@ func (w *Waterfall) breakerOf(h hit, answered time.Duration) (best *Row) {
 		return off
 	}
 	for _, r := range w.breakers {
-		during := r.Took > 0 && r.At-clockSlack <= h.At && h.At <= r.End()
+		during := r.Took > 0 && r.At-r.lateness() <= h.At && h.At <= r.End()
 		// It was the inner call that gave this attempt up.
 		if !r.Failed && answered-clockSlack > r.End() && slices.ContainsFunc(r.children, func(inner *Row) bool { return inner.Kind == Breaker && inner.Failed }) {
 			continue

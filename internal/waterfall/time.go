@@ -90,6 +90,10 @@ func (w *Waterfall) Shares() []Share {
 		within = within.of(r)
 		place, from := w.placeOf(r), within.from
 		for _, child := range r.children {
+			// With nothing under it, a breaker says no more than its app does, and may cover a sibling's time.
+			if child.Kind == Breaker && len(child.children) == 0 && child.Service == r.Service {
+				continue
+			}
 			own[place] = append(own[place], stretch{from, min(child.At, within.to)})
 			from = max(from, child.End())
 			visit(child, within)
@@ -119,7 +123,7 @@ func (w *Waterfall) placeOf(r *Row) string {
 		return "in " + r.Peer
 	case r.isCall() && len(r.children) == 0:
 		return fmt.Sprintf("in a call from %s (%s)", r.Service, r.Name)
-	case r.Kind != Attempt && len(w.evidence.unjoined) > 0, len(r.children) == 0 && w.mayHaveCalled():
+	case r.Kind != Attempt && len(w.evidence.unjoined) > 0, r.Kind != Span && w.mayHaveCalled():
 		return "in " + r.Service + " or what it called"
 	}
 	return "in " + r.Service

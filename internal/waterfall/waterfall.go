@@ -99,6 +99,14 @@ func (r *Row) isWithin(other *Row) bool {
 
 func (r *Row) isCall() bool { return r.Kind == Span && r.Span.Kind == span.Client }
 
+func (r *Row) holdsMiddleOf(other *Row) bool {
+	middle := other.At + other.Took/2
+	return r.At <= middle && middle < r.End()
+}
+
+// lateness is how far a breaker's row may lag its call, whose event is stamped some time after it has ended.
+func (r *Row) lateness() time.Duration { return clockSlack + r.Took/10 }
+
 // innermost goes down from a row for as long as a child suits.
 func (r *Row) innermost(suits func(*Row) bool) *Row {
 	for _, child := range r.children {
@@ -190,11 +198,11 @@ func (w *Waterfall) addBreakers() {
 		}
 		parent := w.entry.innermost(func(outer *Row) bool {
 			ownApp := outer.Service == row.Service
-			return outer.At <= row.At+clockSlack && row.End() <= outer.End()+clockSlack && row.At < outer.End() &&
+			return outer.holdsMiddleOf(row) && outer.Took >= row.Took-row.lateness() &&
 				(ownApp && !outer.isCall() || !ownApp && row.Service != w.entry.Service)
 		})
 		for _, inner := range slices.Clone(parent.children) {
-			if inner.Kind == Span && row.Took > 0 && inner.At >= row.At-clockSlack && inner.At+inner.Took/2 < row.End() {
+			if inner.Kind == Span && row.holdsMiddleOf(inner) {
 				row.adopt(inner)
 			}
 		}

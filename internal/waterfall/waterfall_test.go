@@ -71,6 +71,19 @@ func TestHitsAndEventsAloneShowACutAndItsFallback(t *testing.T) {
 	}
 }
 
+func TestABreakerWhoseEventIsStampedLateStillHoldsItsCall(t *testing.T) {
+	w := observed{
+		request: record.Request{Latency: 1020 * ms}, hits: []record.Hit{hit(4*ms, 1500*ms, 200)}, events: []record.BreakerEvent{timedOut},
+		spans: []span.Span{
+			{ID: "s", Parent: span.ClientID, Service: "gateway", Name: "serve", Kind: span.Server, Took: 1020 * ms},
+			{ID: "c", Parent: "s", Service: "gateway", Name: "call", Kind: span.Client, At: 2 * ms, Took: 1012 * ms},
+		},
+	}.build()
+	if got, want := w.Account(), "1s in a and 20ms in gateway"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestAnAttemptWhoseEndWasNotSeenIsOnlyBounded(t *testing.T) {
 	o := observed{request: record.Request{Latency: 1000 * ms, Status: 200}, hits: []record.Hit{hit(10*ms, 5000*ms, 200), hit(800*ms, 100*ms, 200)}}
 	if least, most := o.build().TimeAtMock("a"); least != 100*ms || most != 890*ms {
