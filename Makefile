@@ -2,7 +2,7 @@
 GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
 SEED ?= 1
 
-.PHONY: build probe probe-check demo test test-slow lint api docs load soak dist jre-image differential predictions mutate bench bench-probe
+.PHONY: build probe probe-check demo test test-slow test-zipkin lint api docs load soak dist jre-image differential predictions mutate bench bench-probe
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -25,6 +25,11 @@ test:
 # The packages that have end-to-end tests, some of which need an engine or Redis.
 test-slow:
 	BREAKERTEST_SLOW=1 $(GO_TEST) -p 1 $(sort $(dir $(shell grep -rl --include='*_test.go' testenv.Slow .)))
+
+# Sends a trace of the reference gateway to the real Zipkin server, which Maven fetches.
+test-zipkin:
+	mvn --quiet --batch-mode dependency:copy -Dartifact=io.zipkin:zipkin-server:3.5.1:jar:exec -DoutputDirectory=bin
+	$(GO_TEST) -v ./steps -run RealZipkin -zipkin $(CURDIR)/bin/zipkin-server-3.5.1-exec.jar
 
 lint:
 	go vet ./...
