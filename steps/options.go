@@ -86,16 +86,15 @@ func (o Options) check() error {
 	return nil
 }
 
+func (o Options) output() io.Writer { return cmp.Or[io.Writer](o.Output, os.Stdout) }
+
 func (o Options) resolve() (runner.Options, error) {
 	if o.Seed == 0 && o.Shuffle {
 		o.Seed = 1 + rand.Int64N(1_000_000)
 	}
 	resolved := runner.Options{
 		FS: o.FS, Paths: o.Paths, Tags: o.Tags, Shuffle: o.Shuffle, Seed: cmp.Or(o.Seed, 1), Runtime: o.Runtime, Parallel: o.Parallel,
-		FailOnTraps: o.FailOnTraps, FailFast: o.FailFast, Strict: o.Strict, OverlayFiles: o.Overlays, Out: cmp.Or(o.Out, defaultOut), Output: o.Output, Rerun: o.rerun,
-	}
-	if o.Output == nil {
-		resolved.Output = os.Stdout
+		FailOnTraps: o.FailOnTraps, FailFast: o.FailFast, Strict: o.Strict, OverlayFiles: o.Overlays, Out: cmp.Or(o.Out, defaultOut), Output: o.output(), Rerun: o.rerun,
 	}
 	err := o.check()
 	if err != nil {

@@ -24,6 +24,9 @@ type cli struct {
 	Check    checkCommand    `cmd:"" help:"Start a built Spring project, and list what is wrong with its breakers, with proof."`
 	Demo     demoCommand     `cmd:"" help:"Run the headline features on the bundled reference system."`
 	Run      runCommand      `cmd:"" help:"Run features against your gateway."`
+	Up       upCommand       `cmd:"" help:"Keep the system running, for curl, 'do' and quick runs."`
+	Do       doCommand       `cmd:"" help:"Play one step on the system that is up."`
+	Down     downCommand     `cmd:"" help:"Stop the system that is up."`
 	Steps    stepsCommand    `cmd:"" help:"List the sentences that scenarios can use."`
 	Explain  explainCommand  `cmd:"" help:"Show the settings in force for each route and breaker, and where each comes from."`
 	Lint     lintCommand     `cmd:"" help:"Find the traps in a Spring config."`

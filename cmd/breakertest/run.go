@@ -12,36 +12,50 @@ type runtimeFlag struct {
 	Runtime string `default:"auto" enum:"auto,container,process" env:"BREAKERTEST_RUNTIME" help:"Where the system runs: auto, container or process."`
 }
 
+type bootFlag struct {
+	Boot string `placeholder:"3|4" help:"The reference system's Spring Boot line (default 3)."`
+}
+
+// harnessFlags name the system to start.
+type harnessFlags struct {
+	Config    string   `placeholder:"FILE" help:"The harness file (default breakertest.yaml)."`
+	Reference bool     `help:"Test the bundled reference system instead."`
+	Overlay   []string `sep:"none" placeholder:"FILE" help:"Spring YAML to lay over the gateway's config."`
+}
+
 type systemFlags struct {
 	runtimeFlag
-	Boot string `placeholder:"3|4" help:"The reference system's Spring Boot line (default 3)."`
-	Out  string `default:"out" placeholder:"DIR" help:"Folder for the record and the reports (default out)."`
+	bootFlag
+	Out string `default:"out" placeholder:"DIR" help:"Folder for the record and the reports (default out)."`
 }
 
 type runCommand struct {
 	Paths []string `arg:"" optional:"" name:"path" help:"Folders, files or FILE:LINE. The default is the harness file's features, or ./features."`
 
-	Config    string `placeholder:"FILE" help:"The harness file (default breakertest.yaml)."`
-	Reference bool   `help:"Test the bundled reference system instead."`
+	harnessFlags
 	systemFlags
-	Overlay     []string `sep:"none" placeholder:"FILE" help:"Spring YAML to lay over the gateway's config."`
-	Tags        string   `placeholder:"EXPR" help:"Run the scenarios that match, such as 'not @slow'."`
-	DryRun      bool     `help:"Check every step, and start nothing."`
-	Parallel    int      `default:"1" placeholder:"N" help:"Run up to N systems at once."`
-	Shard       string   `placeholder:"I/N" help:"Run the Ith of N parts of the suite."`
-	Shuffle     bool     `help:"Run in random order."`
-	Seed        int64    `placeholder:"N" help:"Seed for the order and for random faults."`
-	FailOnTraps bool     `help:"Fail the scenarios that are tagged @trap."`
-	FailFast    bool     `help:"Stop at the first scenario that does not pass."`
-	Strict      bool     `help:"Make a pass with a warning inconclusive."`
+	Tags        string `placeholder:"EXPR" help:"Run the scenarios that match, such as 'not @slow'."`
+	DryRun      bool   `help:"Check every step, and start nothing."`
+	Parallel    int    `default:"1" placeholder:"N" help:"Run up to N systems at once."`
+	Shard       string `placeholder:"I/N" help:"Run the Ith of N parts of the suite."`
+	Shuffle     bool   `help:"Run in random order."`
+	Seed        int64  `placeholder:"N" help:"Seed for the order and for random faults."`
+	FailOnTraps bool   `help:"Fail the scenarios that are tagged @trap."`
+	FailFast    bool   `help:"Stop at the first scenario that does not pass."`
+	Strict      bool   `help:"Make a pass with a warning inconclusive."`
+	Watch       bool   `help:"Run again whatever is saved, on a system that is kept running."`
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
-	return runScenarios(ctx, steps.Options{
+	run := steps.Reuse
+	if c.Watch {
+		run = steps.Watch
+	}
+	return exitAfter(run(ctx, steps.Options{
 		Paths: c.Paths, Config: c.Config, Reference: c.Reference, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out,
 		Overlays: c.Overlay, Tags: c.Tags, DryRun: c.DryRun, Parallel: c.Parallel, Shard: c.Shard,
 		Shuffle: c.Shuffle, Seed: c.Seed, FailOnTraps: c.FailOnTraps, FailFast: c.FailFast, Strict: c.Strict,
-	})
+	}))
 }
 
 type demoCommand struct {
@@ -54,11 +68,10 @@ func (c *demoCommand) Run(ctx context.Context) error {
 	if len(c.Paths) == 0 {
 		options.Paths, options.Tags, options.Parallel = []string{"."}, "@headline", 2
 	}
-	return runScenarios(ctx, options)
+	return exitAfter(steps.Run(ctx, options))
 }
 
-func runScenarios(ctx context.Context, options steps.Options) error {
-	verdict, err := steps.Run(ctx, options)
+func exitAfter(verdict record.Verdict, err error) error {
 	if err != nil {
 		return err
 	}

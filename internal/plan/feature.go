@@ -68,6 +68,10 @@ func readFeature(disk fs.FS, name string, defined func(string) bool) ([]located,
 	if err != nil {
 		return nil, err
 	}
+	return compile(name, lines, defined)
+}
+
+func compile(name string, lines []string, defined func(string) bool) ([]located, error) {
 	feature, err := parseGherkin(name, lines)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,23 @@ type featureFile struct {
 	lines []int
 }
 
+// Files gives the feature files that some paths lead to now, each with the paths that select the same in it alone.
+// A path that leads nowhere is left out.
+func Files(paths []string) map[string][]string {
+	files := map[string][]string{}
+	for _, argument := range paths {
+		found, _ := expandPath(osFS{}, argument)
+		for _, file := range found {
+			selection := argument
+			if file.whole {
+				selection = file.name
+			}
+			files[file.name] = append(files[file.name], selection)
+		}
+	}
+	return files
+}
+
 func findFiles(disk fs.FS, paths []string) ([]featureFile, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no features were named; give a folder, a .feature file or FILE:LINE")

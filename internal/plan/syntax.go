@@ -23,6 +23,10 @@ func readLines(disk fs.FS, name string) ([]string, error) {
 		return nil, err
 	}
 	defer file.Close()
+	return splitText(name, file)
+}
+
+func splitText(name string, file io.Reader) ([]string, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxFileBytes+1))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

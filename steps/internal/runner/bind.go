@@ -12,6 +12,7 @@ import (
 	"github.com/breakertest/breakertest/internal/plan"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/users"
+	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
@@ -22,6 +23,10 @@ type binder struct {
 
 	files   files
 	secrets []string
+}
+
+func newBinder(options Options) *binder {
+	return &binder{options: options, resolved: map[string]resolution{}, files: newFiles(), secrets: secretsOf(options.File)}
 }
 
 type resolution struct {
@@ -35,6 +40,13 @@ type match struct {
 	Sentence
 	text  string
 	scope Scope
+}
+
+func (m match) bind(draft *Draft, step record.Step, table plan.Table) (Action, error) {
+	if step.Text, draft.Scope, draft.Table = m.text, m.scope, table; table != nil && !m.TakesTable {
+		return nil, LineError{table[0].Line, errors.New(`this step takes no data table, so this one would be ignored; put "Examples:" above it to run the scenario once for each row`)}
+	}
+	return m.Bind(draft, step, m.Pattern.FindStringSubmatch(step.Text)[1:])
 }
 
 // matching lets a step of the user's own go before one that only later releases understand, so that none is taken from them.
@@ -72,25 +84,26 @@ func (b *binder) complain(file string, line int, err error) {
 	}
 }
 
-func (b *binder) bind(scenario plan.Scenario) *Scenario {
-	draft := &Draft{File: b.options.File, FS: b.options.FS, Feature: scenario.File, Setup: system.Setup{
+func (b *binder) newDraft(feature string) *Draft {
+	draft := &Draft{File: b.options.File, FS: b.options.FS, Feature: feature, Setup: system.Setup{
 		Apps: map[string]system.AppSetup{system.Gateway: {Overlays: slices.Clone(b.options.Overlays)}},
 	}}
 	draft.Intent.Header, draft.Overlays, draft.files = http.Header{}, map[string][]Place{}, b.files
 	for _, name := range b.options.OverlayFiles {
 		draft.Overlays[system.Gateway] = append(draft.Overlays[system.Gateway], Place{File: name})
 	}
+	return draft
+}
+
+func (b *binder) bind(scenario plan.Scenario) *Scenario {
+	draft := b.newDraft(scenario.File)
 	bound := &Scenario{Scenario: scenario, draft: draft, actions: make([]Action, len(scenario.Steps))}
 	sentences, ok := b.recognise(scenario)
 	if bound.sentences = sentences; !ok {
 		return bound
 	}
 	bindStep := func(i int) (err error) {
-		step, m := scenario.Steps[i], sentences[i]
-		if step.Text, draft.Scope, draft.Table = m.text, m.scope, scenario.Tables[i]; draft.Table != nil && !m.TakesTable {
-			return LineError{draft.Table[0].Line, errors.New(`this step takes no data table, so this one would be ignored; put "Examples:" above it to run the scenario once for each row`)}
-		}
-		bound.actions[i], err = m.Bind(draft, step, m.Pattern.FindStringSubmatch(step.Text)[1:])
+		bound.actions[i], err = sentences[i].bind(draft, scenario.Steps[i], scenario.Tables[i])
 		return err
 	}
 	if slices.ContainsFunc(sentences, func(m match) bool { return m.DefinesNames }) {
@@ -153,28 +166,35 @@ func (b *binder) needsProduction(s *Scenario) (bool, error) {
 
 func (b *binder) recognise(scenario plan.Scenario) (sentences []match, ok bool) {
 	for _, step := range scenario.Steps {
-		switch found := b.matching(step.Text); len(found) {
-		case 1:
-			sentences = append(sentences, found[0])
-		case 0:
-			var examples []string
-			for _, sentence := range b.options.Vocabulary {
-				if sentence.Example != "" {
-					examples = append(examples, sentence.Example)
-				}
-			}
-			plain, _ := b.options.Reword(step.Text)
-			remedy := "`breakertest steps` lists them all"
-			if strings.ContainsAny(step.Text, "“”‘’") {
-				remedy = "the step has curly quotes; write straight ones"
-			}
-			b.complain(scenario.File, step.Line, fmt.Errorf("undefined step: %s\n  the nearest sentence is: %s\n  %s",
-				strings.ToValidUTF8(step.Text, "?"), cmp.Or(b.options.Suggest(plain), plan.Nearest(plain, examples)), remedy))
-		default:
-			b.complain(scenario.File, step.Line, fmt.Errorf("the step matches both %s and %s; narrow your own pattern", found[0].Pattern, found[1].Pattern))
+		if m, err := b.match(step.Text); err != nil {
+			b.complain(scenario.File, step.Line, err)
+		} else {
+			sentences = append(sentences, m)
 		}
 	}
 	return sentences, len(sentences) == len(scenario.Steps)
+}
+
+func (b *binder) match(text string) (match, error) {
+	found := b.matching(text)
+	if len(found) == 1 {
+		return found[0], nil
+	} else if len(found) > 1 {
+		return match{}, fmt.Errorf("the step matches both %s and %s; narrow your own pattern", found[0].Pattern, found[1].Pattern)
+	}
+	var examples []string
+	for _, sentence := range b.options.Vocabulary {
+		if sentence.Example != "" {
+			examples = append(examples, sentence.Example)
+		}
+	}
+	plain, _ := b.options.Reword(text)
+	remedy := "`breakertest steps` lists them all"
+	if strings.ContainsAny(text, "“”‘’") {
+		remedy = "the step has curly quotes; write straight ones"
+	}
+	return match{}, fmt.Errorf("undefined step: %s\n  the nearest sentence is: %s\n  %s",
+		strings.ToValidUTF8(text, "?"), cmp.Or(b.options.Suggest(plain), plan.Nearest(plain, examples)), remedy)
 }
 
 // resolve reads the config once for each set-up, and reports its fault once.

@@ -3,6 +3,7 @@ package runner
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -48,6 +49,8 @@ type Options struct {
 	Provide func(ctx context.Context, app string, notify func(string)) error
 	// Rerun gives the shell command that runs one scenario alone.
 	Rerun func(plan.Scenario) string
+	// Keeper, if set, lends the run its systems, and has them back afterwards.
+	Keeper *Keeper
 
 	links bool
 }
@@ -68,7 +71,7 @@ const mostProblems = 20
 
 // Plan selects the scenarios and checks them, starting nothing. Its errors keep no secret.
 func Plan(ctx context.Context, options Options) ([]*Scenario, error) {
-	b := binder{options: options, resolved: map[string]resolution{}, files: newFiles(), secrets: secretsOf(options.File)}
+	b := newBinder(options)
 	scenarios, err := b.plan(ctx)
 	if err != nil {
 		return nil, errors.New(secretname.Hide(err.Error(), b.secrets...))
@@ -112,6 +115,11 @@ func (b *binder) plan(ctx context.Context) ([]*Scenario, error) {
 		}
 	}
 	return plan.Split(scenarios, options.Shard, (*Scenario).setupKey, func(s *Scenario) time.Duration { return s.Estimate() })
+}
+
+// Digest is equal for scenarios with the same file, name, tags and steps.
+func (s *Scenario) Digest() string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(s.File+"\n"+s.Source)))
 }
 
 // Setups counts the different systems that the scenarios need.

@@ -96,21 +96,8 @@ func explain(file string, line int, f judge.Finding) string {
 func (s *Session) perform(ctx context.Context) (last judge.Finding, done int) {
 	last = judge.Did("")
 	handler := func() error {
-		s.step = done
+		last = s.playStep(ctx, done)
 		done++
-		s.run.write(record.StepStart{Scenario: s.scenario.id, Step: s.step, At: s.Now()})
-		last = s.attempt(ctx, s.scenario.actions[s.step])
-		if s.scenario.sentences[s.step].Asserts {
-			s.proof.asserted, s.lastClaim = true, s.step
-		}
-		if last.Warning != "" {
-			s.proof.warnings = append(s.proof.warnings, warning{s.lineOf(s.step), last.Warning})
-		}
-		s.recordReadings()
-		s.run.write(record.StepEnd{
-			Scenario: s.scenario.id, Step: s.step, At: s.Now(),
-			Verdict: last.Verdict, Expected: last.Expected, Observed: last.Observed, Cause: last.Cause,
-		})
 		if last.Verdict != record.Passed {
 			return errors.New(string(last.Verdict))
 		}
@@ -135,6 +122,24 @@ func (s *Session) perform(ctx context.Context) (last judge.Finding, done int) {
 		},
 	}.Run()
 	return last, done
+}
+
+func (s *Session) playStep(ctx context.Context, step int) judge.Finding {
+	s.step = step
+	s.run.write(record.StepStart{Scenario: s.scenario.id, Step: s.step, At: s.Now()})
+	finding := s.attempt(ctx, s.scenario.actions[s.step])
+	if s.scenario.sentences[s.step].Asserts {
+		s.proof.asserted, s.lastClaim = true, s.step
+	}
+	if finding.Warning != "" {
+		s.proof.warnings = append(s.proof.warnings, warning{s.lineOf(s.step), finding.Warning})
+	}
+	s.recordReadings()
+	s.run.write(record.StepEnd{
+		Scenario: s.scenario.id, Step: s.step, At: s.Now(),
+		Verdict: finding.Verdict, Expected: finding.Expected, Observed: finding.Observed, Cause: finding.Cause,
+	})
+	return finding
 }
 
 func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Finding) {

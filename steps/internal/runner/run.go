@@ -53,12 +53,17 @@ var errFailFast = errors.New("stopped at the first scenario that did not pass")
 // Run runs the scenarios, tells ended of each as it ends, and draws the report. An error with
 // a summary means that the run stopped early, and the report shows how far it got.
 func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func(*Scenario, Outcome)) (reports.Summary, error) {
-	options.links = slices.ContainsFunc(scenarios, func(s *Scenario) bool { return len(s.draft.Setup.Links) > 0 })
-	r := newRun(options, ended)
+	r := newRun(options.needing(scenarios), ended)
 	return r.conduct(ctx, scenarios[0].suite, func(ctx context.Context) error {
 		r.playAll(ctx, scenarios)
 		return nil
 	})
+}
+
+// needing adds what the scenarios ask of the runtime.
+func (o Options) needing(scenarios []*Scenario) Options {
+	o.links = slices.ContainsFunc(scenarios, func(s *Scenario) bool { return len(s.draft.Setup.Links) > 0 })
+	return o
 }
 
 func newRun(options Options, ended func(*Scenario, Outcome)) *run {
@@ -93,14 +98,13 @@ func (r *run) execute(outer context.Context, whole suite, body func(context.Cont
 	defer halt(nil)
 	r.halt = halt
 
-	var err error
-	if r.stager, err = newStager(ctx, r.Options, r.epoch, r.progress.Note); err != nil {
+	release, err := r.openStager(ctx)
+	if err != nil {
 		return err
 	}
 	if err := r.begin(whole); err != nil {
-		return errors.Join(err, r.stager.launcher.Close())
+		return errors.Join(err, release())
 	}
-	r.stager.write, r.stager.mask = r.write, r.record.Mask
 
 	watching, stopWatching := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
@@ -119,10 +123,19 @@ func (r *run) execute(outer context.Context, whole suite, body func(context.Cont
 			problem = errors.New(secretname.Hide(r.record.Masked(end.Problem)))
 		}
 	}
-	problem = errors.Join(problem, r.stager.launcher.Close())
+	problem = errors.Join(problem, release())
 	end.At = r.now()
 	r.write(end)
 	return problem
+}
+
+func (r *run) openStager(ctx context.Context) (release func() error, err error) {
+	if r.Keeper != nil {
+		r.stager, err = r.Keeper.stagerFor(ctx, r.Options, r.epoch, r.progress.Note)
+		return func() error { return nil }, err
+	}
+	r.stager, err = newStager(ctx, r.Options, r.epoch, r.progress.Note)
+	return r.stager.launcher.Close, err
 }
 
 func (r *run) begin(whole suite) error {
@@ -130,7 +143,7 @@ func (r *run) begin(whole suite) error {
 	if err != nil {
 		return err
 	}
-	r.record = writer
+	r.record, r.stager.write, r.stager.mask = writer, r.write, writer.Mask
 	for _, secret := range secretsOf(r.File) {
 		writer.Mask(secret)
 	}
@@ -171,8 +184,9 @@ func (r *run) playAll(ctx context.Context, scenarios []*Scenario) {
 	workers.Wait()
 }
 
+// retire ends a stage, unless the keeper wants it.
 func (r *run) retire(s *stage) {
-	if s == nil {
+	if s == nil || r.Keeper != nil && r.Keeper.takeBack(s) {
 		return
 	}
 	if err := s.Close(); err != nil {
@@ -210,6 +224,9 @@ func (r *run) work(ctx context.Context, work *queue) {
 			}
 		}
 		if reusable := r.play(ctx, current, scenario); !reusable || fresh {
+			if r.Keeper != nil {
+				r.Keeper.spoil(current)
+			}
 			retire()
 		}
 	}
@@ -226,6 +243,9 @@ func (r *run) startStage(ctx context.Context, scenario *Scenario, fresh bool) (*
 	defer release()
 	if fresh && r.File.Gateway.URL != "" {
 		return nil, errors.New("@fresh asks for a new gateway, and one given by url cannot be restarted; remove the tag, or give gateway.jar or gateway.image")
+	}
+	if r.Keeper != nil {
+		return r.Keeper.lend(ctx, r.stager, scenario.draft, fresh, r.uses[scenario.setupKey()])
 	}
 	return r.stager.start(ctx, scenario.draft, fresh, r.uses[scenario.setupKey()])
 }

@@ -27,10 +27,19 @@ type stager struct {
 	mask   func(secret string)
 
 	noted sync.Map
+	*learned
+}
+
+// learned lasts as long as the launcher does, which may be for several runs.
+type learned struct {
 	// token is the index of the candidate that the app last took.
 	token atomic.Int64
 	// trials counts the requests that are no scenario's.
 	trials atomic.Int64
+
+	notesMu sync.Mutex
+	// notes are what every run on a kept system must say of it.
+	notes map[*system.System][]string
 }
 
 func newStager(ctx context.Context, options Options, epoch time.Time, notify func(string)) (*stager, error) {
@@ -39,7 +48,13 @@ func newStager(ctx context.Context, options Options, epoch time.Time, notify fun
 		launch.Provide = func(ctx context.Context, app string) error { return options.Provide(ctx, app, notify) }
 	}
 	launcher, err := system.NewLauncher(ctx, launch)
-	return &stager{file: options.File, launcher: launcher, epoch: epoch, notify: notify, write: func(record.Entry) {}, mask: func(string) {}}, err
+	g := &stager{file: options.File, launcher: launcher, learned: &learned{notes: map[*system.System][]string{}}}
+	return g.forRun(epoch, notify), err
+}
+
+// forRun gives a stager with the same launcher, on another clock and with no record yet.
+func (g *stager) forRun(epoch time.Time, notify func(string)) *stager {
+	return &stager{file: g.file, launcher: g.launcher, learned: g.learned, epoch: epoch, notify: notify, write: func(record.Entry) {}, mask: func(string) {}}
 }
 
 // note says something of the whole run, once.
@@ -49,17 +64,46 @@ func (g *stager) note(text string) {
 	}
 }
 
+// note says something of the stage's system, in this run and in any that reuses it.
+func (s *stage) note(text string) {
+	s.notesMu.Lock()
+	s.notes[s.System] = appendNew(s.notes[s.System], text)
+	s.notesMu.Unlock()
+	s.stager.note(text)
+}
+
+// Close ends the stage's system.
+func (s *stage) Close() error {
+	s.notesMu.Lock()
+	delete(s.notes, s.System)
+	s.notesMu.Unlock()
+	return s.System.Close()
+}
+
 // start gives a stage on which the uses get through. A fresh one has had no request.
 func (g *stager) start(ctx context.Context, draft *Draft, fresh bool, uses []use) (*stage, error) {
+	g.tellDoubts(draft)
+	started, err := g.launcher.Start(ctx, draft.Setup)
+	if err != nil {
+		return nil, err
+	}
+	s := g.stageOn(started, draft)
+	if err := s.prepare(ctx, fresh, draft.Setup.Production, uses); err != nil {
+		return nil, errors.Join(s.blame(err), s.Close())
+	}
+	return s, nil
+}
+
+func (g *stager) tellDoubts(draft *Draft) {
 	if config := draft.configs[system.Gateway]; config != nil {
 		for _, doubt := range config.ProfileDoubts() {
 			g.notify(doubt)
 		}
 	}
-	started, err := g.launcher.Start(ctx, draft.Setup)
-	if err != nil {
-		return nil, err
-	}
+}
+
+// stageOn knows nothing of what requests have shown of the system.
+func (g *stager) stageOn(started *system.System, draft *Draft) *stage {
 	s := &stage{
 		System: started, stager: g, key: draft.Setup.Key(), carried: g.file.Headers, used: !started.Owned,
 		subjects: map[string]*subject.Subject{}, sources: map[string]source.Breakers{}, blind: map[string]error{}, unread: map[string]bool{},
@@ -76,10 +120,7 @@ func (g *stager) start(ctx context.Context, draft *Draft, fresh bool, uses []use
 			}
 		}
 	}
-	if err := s.prepare(ctx, fresh, draft.Setup.Production, uses); err != nil {
-		return nil, errors.Join(s.blame(err), s.Close())
-	}
-	return s, nil
+	return s
 }
 
 func (s *stage) prepare(ctx context.Context, fresh, production bool, uses []use) (err error) {
@@ -102,6 +143,10 @@ func (s *stage) prepare(ctx context.Context, fresh, production bool, uses []use)
 	if err := s.warmUp(ctx, uses); err != nil {
 		return err
 	}
+	return s.finishWarming(ctx, production, uses)
+}
+
+func (s *stage) finishWarming(ctx context.Context, production bool, uses []use) error {
 	if err := s.catchUp(ctx); err != nil || !production {
 		return err
 	}
