@@ -35,6 +35,8 @@ type runRequest struct {
 	Watching bool
 	// Unchanged are digests of scenarios that have run before, which go after the others.
 	Unchanged []string
+	// Piped says that only the caller can read some of the input.
+	Piped bool
 }
 
 // carryOut offers the run to the system that is up, and otherwise plays it here. The keeper may be nil.
@@ -59,11 +61,11 @@ func (r runRequest) carryOut(ctx context.Context, keeper *runner.Keeper) control
 
 func (r runRequest) offer(ctx context.Context) (control.Result, error) {
 	o := r.Options
-	// Another process has neither this one's functions nor its pipes.
-	if o.DryRun || o.Steps != nil || o.FS != nil || slices.ContainsFunc(slices.Concat(o.Paths, o.Overlays, []string{o.Config}), isStream) {
+	// Another process does not have this one's steps or embedded files.
+	if o.DryRun || o.Steps != nil || o.FS != nil {
 		return control.Result{}, control.ErrNone
 	}
-	r.Options.Output = nil
+	r.Options.Output, r.Piped = nil, slices.ContainsFunc(slices.Concat(o.Paths, o.Overlays, []string{o.Config}), isStream)
 	var arguments bytes.Buffer
 	if err := gob.NewEncoder(&arguments).Encode(r); err != nil {
 		return control.Result{}, fmt.Errorf("the run cannot be handed over: %w", err)

@@ -25,7 +25,7 @@ const (
 	// deathCheck is how often the apps are looked at.
 	deathCheck = 200 * time.Millisecond
 	// shortWait covers a step or a quick run that another command has under way.
-	shortWait = 3 * time.Second
+	shortWait = 2 * time.Second
 )
 
 // host carries out other processes' commands on a system that stays up, one at a time.
@@ -190,6 +190,9 @@ func setEnvironment(variables []string) (before []string) {
 }
 
 func (h *host) run(ctx context.Context, asked runRequest) control.Result {
+	if asked.Piped {
+		return control.Result{Declined: "it cannot read this run's input, which comes through a pipe"}
+	}
 	lent := false
 	result := asked.play(ctx, func(options runner.Options, scenarios []*runner.Scenario) (*runner.Keeper, string) {
 		if why := h.live.Declines(ctx, options, scenarios, asked.Watching); why != "" {

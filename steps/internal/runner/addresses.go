@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -30,7 +31,8 @@ func (l *Live) Describe() (string, error) {
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Mocks)) {
+	mocks := slices.Sorted(maps.Keys(s.Mocks))
+	for _, name := range mocks {
 		urls := strings.Join(s.MockURLs(name), " ")
 		if s.launcher.Runtime() == stack.Container {
 			urls += " (inside the containers' network)"
@@ -41,22 +43,12 @@ func (l *Live) Describe() (string, error) {
 
 	curl, err := l.curl()
 	text.WriteString("\nIn another terminal, in this folder:\n  " + curl + "\n")
-	if mock := l.sampleMock(); mock != "" {
-		text.WriteString("  " + shell.Words("breakertest", "do", fmt.Sprintf("%q hangs", mock)) + "\n")
+	if len(mocks) > 0 {
+		text.WriteString("  " + shell.Words("breakertest", "do", fmt.Sprintf("%q hangs", cmp.Or(l.sample.mock, mocks[0]))) + "\n")
 	}
-	fmt.Fprintf(&text, "  breakertest do 'the %s is running'   # back to clean breakers and healthy mocks\n", s.file.Key())
-	text.WriteString("  breakertest run --watch\n  breakertest down                      # or Ctrl-C here\n")
+	fmt.Fprintf(&text, "  breakertest do 'the %s is running'\n", s.file.Key())
+	text.WriteString("The last one makes all healthy again. Ctrl-C or breakertest down stops the system.\n")
 	return printable.Text(fmt.Sprintf("The %s is up.\n%s", s.file.Key(), &text)), err
-}
-
-func (l *Live) sampleMock() string {
-	way := l.stage.way(system.Gateway, l.sample)
-	for _, name := range slices.Concat([]string{way.Upstream}, way.Upstreams, l.stage.file.MockNames()) {
-		if len(l.stage.Mocks[name]) > 0 {
-			return name
-		}
-	}
-	return ""
 }
 
 // curl shows a minted token, which is good for nothing else. It leaves the harness file's secrets in a private file.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -53,11 +52,17 @@ func (k *Keeper) outdated(ctx context.Context, options Options) string {
 		return "it is in the " + runtime + " runtime"
 	case options.links && runtime == stack.Container:
 		return "it is in the container runtime, and a step on a link needs processes"
-	// The wall clock also counts the time for which the machine slept.
-	case file.Token != nil && time.Since(k.openedAt.Round(0)) > tokenRenewal:
-		return "its token is about to expire"
 	}
-	return cmp.Or(k.programs.change(programsOf(ctx, options, runtime)), k.environment.change(environmentOf(options.File)))
+	return cmp.Or(k.stale(ctx, options), k.environment.change(environmentOf(options.File)))
+}
+
+// stale is that part of outdated which does not depend on who asks.
+func (k *Keeper) stale(ctx context.Context, options Options) string {
+	// The wall clock also counts the time for which the machine slept.
+	if options.File.Token != nil && time.Since(k.openedAt.Round(0)) > tokenRenewal {
+		return "its token is a day old"
+	}
+	return k.programs.change(programsOf(ctx, options, k.opened.launcher.Runtime()))
 }
 
 // stagerFor first ends what is out of date. Whoever pinned the keeper has made sure that nothing is.
@@ -65,7 +70,7 @@ func (k *Keeper) stagerFor(ctx context.Context, options Options, epoch time.Time
 	k.notify.Store(&notify)
 	if k.opened != nil && !k.pinned {
 		if why := k.outdated(ctx, options); why != "" {
-			notify("Stopping the system of the last run: " + why)
+			notify("Not reusing " + k.title() + ": " + why)
 			if err := k.Close(); err != nil {
 				return nil, err
 			}
@@ -87,23 +92,23 @@ func (k *Keeper) lend(ctx context.Context, g *stager, draft *Draft, fresh bool, 
 	if kept := k.take(draft, fresh); kept != nil {
 		s, err := kept.resume(ctx, g, draft, uses)
 		if err == nil {
-			g.notify(fmt.Sprintf("Reusing the %s that is up, from clean breakers and mocks", g.file.Key()))
+			g.notify("Reusing " + k.title() + ", from clean breakers and mocks")
 			return s, nil
 		}
 		if _, blocked := errors.AsType[blockedError](err); blocked || ctx.Err() != nil {
 			k.takeBack(s)
 			return nil, err
 		}
-		g.notify("The system that is up cannot be reused: " + secretname.Hide(err.Error(), secretsOf(g.file)...))
+		g.notify("Not reusing " + k.title() + ": " + secretname.Hide(err.Error(), secretsOf(g.file)...))
 		if k.spoil(s); !k.takeBack(s) {
 			if err := s.Close(); err != nil {
 				return nil, err
 			}
 		}
 	} else if k.pinned && fresh {
-		g.notify("A @fresh scenario cannot use the system that is up")
+		g.notify("Not reusing " + k.title() + ": the next scenario is @fresh")
 	} else if k.pinned && len(k.systems) > 0 && k.systems[0].key != draft.Setup.Key() {
-		g.notify("The next scenario needs another set-up than that of the system that is up")
+		g.notify("Not reusing " + k.title() + ": the next set-up differs in " + draft.Setup.Difference(k.systems[0].setup))
 	}
 
 	idle := mostIdle - 1
@@ -120,6 +125,13 @@ func (k *Keeper) lend(ctx context.Context, g *stager, draft *Draft, fresh bool, 
 		k.systems = append(k.systems, keep(s, draft))
 	}
 	return s, err
+}
+
+func (k *Keeper) title() string {
+	if k.pinned {
+		return "the system that is up"
+	}
+	return "the system of an earlier run"
 }
 
 // hasFixedPorts reports whether a second system would need the ports of the first.

@@ -15,7 +15,6 @@ import (
 	"github.com/breakertest/breakertest/internal/secretname"
 	"github.com/breakertest/breakertest/reports"
 	"github.com/breakertest/breakertest/reports/record"
-	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
 )
 
@@ -35,8 +34,7 @@ type Live struct {
 	stage *stage
 	// relays are by app.
 	relays map[string]*relay.Relay
-	// sample is a request that the app takes. Its URL is empty if none is known.
-	sample load.Target
+	sample sample
 	// scenario is nil while a run has the system.
 	scenario *liveScenario
 }
@@ -87,50 +85,6 @@ func (l *Live) start(ctx context.Context) (err error) {
 	return l.Reset(ctx)
 }
 
-// mostExplored bounds the entry points that are tried at the start.
-const mostExplored = 20
-
-// explore does for the GET requests in code what a run's preflight would, since no later step can afford one:
-// it would undo the faults. It also picks the sample.
-func (l *Live) explore(ctx context.Context) error {
-	s := l.stage
-	var all, inCode []use
-	for _, entry := range s.subjects[system.Gateway].Entries(s.carried) {
-		u := use{app: system.Gateway, target: targetOf(entry)}
-		if way := s.way(u.app, u.target); entry.Obstacle == nil && s.mayTry(u, way) {
-			if all = append(all, u); way.Opaque && u.target.Method == http.MethodGet && len(inCode) < mostExplored {
-				inCode = append(inCode, u)
-			}
-		}
-	}
-	if err := l.keeper.systems[0].tryAndWarm(ctx, s, inCode); err != nil {
-		return err
-	}
-	// The best sample is a GET that passes a breaker.
-	rank := func(u use) (rank int) {
-		if u.target.Method != http.MethodGet {
-			rank += 2
-		}
-		if len(s.way(u.app, u.target).Breakers) == 0 {
-			rank++
-		}
-		return rank
-	}
-	all = slices.DeleteFunc(all, func(u use) bool { return u.target.Method != http.MethodGet && s.way(u.app, u.target).Opaque })
-	slices.SortStableFunc(all, func(a, b use) int { return rank(a) - rank(b) })
-	for _, u := range all[:min(len(all), mostExplored)] {
-		t, err := s.try(ctx, u.app, u.target, nil)
-		if err != nil {
-			return err
-		}
-		if t.healthy() {
-			l.sample = u.target
-			break
-		}
-	}
-	return s.catchUp(ctx)
-}
-
 // Declines says why a run cannot use the system, or is empty. With every, all its scenarios must have the system's set-up.
 func (l *Live) Declines(ctx context.Context, options Options, scenarios []*Scenario, every bool) string {
 	if why := l.keeper.outdated(ctx, options.needing(scenarios)); why != "" {
@@ -142,7 +96,7 @@ func (l *Live) Declines(ctx context.Context, options Options, scenarios []*Scena
 	switch {
 	case other >= 0 && (fitting < 0 || every):
 		s := scenarios[other]
-		return fmt.Sprintf("%s:%d needs another set-up, as it differs in %s", s.File, s.Line, s.draft.Setup.Difference(l.draft.Setup))
+		return fmt.Sprintf("the set-up of %s:%d differs in %s", s.File, s.Line, s.draft.Setup.Difference(l.draft.Setup))
 	case fitting < 0:
 		return "every scenario is @fresh"
 	}

@@ -99,6 +99,8 @@ func (s *liveScenario) play(command context.Context, evidence Evidence) judge.Fi
 	ctx, interrupt := context.WithCancel(s.lasting)
 	defer context.AfterFunc(command, interrupt)()
 
+	// Otherwise a failure is put down to one fault replacing another, though a person may have met both.
+	s.proof.faults = nil
 	lingering := s.mayLinger(ctx)
 	finding := s.playStep(ctx, len(s.scenario.Steps)-1)
 	if command.Err() != nil {

@@ -81,7 +81,7 @@ func (l *Live) Do(ctx context.Context, step plan.Step, evidence func(example str
 		return played, l.hidden(err)
 	}
 	if stale != "" {
-		stale = "the system was started before " + strings.Replace(stale, " has changed", " changed", 1) + "; start it again with breakertest down and breakertest up"
+		stale = "the system is out of date, as " + stale + "; start it again with breakertest down and breakertest up"
 		if m.Asserts && played.Verdict == record.Passed {
 			played.Finding = played.Undecided("This holds, but " + stale + ".")
 		} else {
@@ -97,9 +97,9 @@ func (l *Live) Do(ctx context.Context, step plan.Step, evidence func(example str
 	return played, nil
 }
 
-// stale names a file that has changed since the start. The environment does not count, as a step starts nothing.
+// stale says what has changed since the start. The environment does not count, as a step starts nothing.
 func (l *Live) stale(ctx context.Context) string {
-	if change := l.keeper.programs.change(programsOf(ctx, l.options, l.stage.launcher.Runtime())); change != "" {
+	if change := l.keeper.stale(ctx, l.options); change != "" {
 		return change
 	}
 	configs, err := system.Resolve(l.options.File, l.draft.Setup)

@@ -9,6 +9,7 @@ import (
 	"github.com/breakertest/breakertest/fixtures/mock"
 	"github.com/breakertest/breakertest/internal/secretname"
 	"github.com/breakertest/breakertest/reports/record"
+	"github.com/breakertest/breakertest/steps/internal/system"
 	"github.com/breakertest/breakertest/targets/load"
 )
 
@@ -16,6 +17,7 @@ import (
 type keptSystem struct {
 	first   *stage
 	key     string
+	setup   system.Setup
 	configs fingerprint
 	// warmed are the endpoints that have been through their fallbacks.
 	warmed []string
@@ -24,7 +26,7 @@ type keptSystem struct {
 }
 
 func keep(s *stage, draft *Draft) *keptSystem {
-	return &keptSystem{first: s, key: s.key, configs: configsOf(draft.configs), lent: true}
+	return &keptSystem{first: s, key: s.key, setup: draft.Setup, configs: configsOf(draft.configs), lent: true}
 }
 
 // resume prepares a stage as a start would, but for the warm-up that the system has had. It returns one with an error too.
