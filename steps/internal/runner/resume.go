@@ -21,6 +21,8 @@ type keptSystem struct {
 	configs fingerprint
 	// warmed are the endpoints that have been through their fallbacks.
 	warmed []string
+	// through are the requests that a route has taken to its mock. Trying one again would only use up its rate limit.
+	through []use
 
 	lent, spoilt bool
 }
@@ -56,17 +58,49 @@ func (k *keptSystem) resume(ctx context.Context, g *stager, draft *Draft, uses [
 	if err := s.clean(ctx); err != nil {
 		return s, err
 	}
-	if err := s.chooseToken(ctx, false, beforeLogIn(uses)); err != nil {
+	anonymous := beforeLogIn(uses)
+	tokenIsKnown := !slices.ContainsFunc(anonymous, func(u use) bool { return !k.gotThrough(u) })
+	if err := s.chooseToken(ctx, tokenIsKnown, anonymous); err != nil {
 		return s, err
 	}
 	uses, err := s.loggedIn(ctx, uses)
+	if err != nil {
+		return s, err
+	}
+	doubtful, err := k.tryRoutes(ctx, s, uses)
 	if err == nil {
-		err = k.tryAndWarm(ctx, s, uses)
+		err = k.tryAndWarm(ctx, s, doubtful)
 	}
 	if err != nil || !s.Owned {
 		return s, err
 	}
 	return s, s.finishWarming(ctx, draft.Setup.Production, uses)
+}
+
+func (k *keptSystem) gotThrough(u use) bool {
+	return slices.ContainsFunc(k.through, func(known use) bool { return known.app == u.app && known.sameRequest(u) })
+}
+
+// tryRoutes returns the uses that still need the preflight: those that do not get through, and those whose way only a request shows.
+func (k *keptSystem) tryRoutes(ctx context.Context, s *stage, uses []use) (doubtful []use, err error) {
+	for _, entry := range s.byEntry(uses) {
+		var passed *use
+		switch {
+		case !s.Owned || s.way(entry[0].app, entry[0].target).Opaque:
+		case slices.ContainsFunc(entry, k.gotThrough):
+			continue
+		default:
+			if passed, _, _, err = s.tryEntry(ctx, entry); err != nil {
+				return nil, err
+			}
+		}
+		if passed == nil {
+			doubtful = append(doubtful, entry...)
+		} else {
+			k.through = append(k.through, use{app: passed.app, target: passed.target})
+		}
+	}
+	return doubtful, nil
 }
 
 // tryAndWarm runs the preflight, and takes the endpoints that are new to the system through their fallbacks.
