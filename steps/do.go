@@ -93,7 +93,7 @@ func evidenceOf(example string) runner.Evidence {
 		return runner.EveryCall
 	}
 	for _, sentence := range Sentences() {
-		if sentence.Example == example && slices.Contains([]string{"Responses", "Limits", "Upstreams"}, sentence.Topic) {
+		if sentence.Example == example && slices.Contains([]string{"Responses", "Limits", "Upstreams", "Traces"}, sentence.Topic) {
 			return runner.StepTraffic
 		}
 	}

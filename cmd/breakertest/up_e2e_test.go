@@ -93,7 +93,8 @@ func TestASystemThatStaysUp(t *testing.T) {
 	f.wantNoSocket()
 
 	watch := f.startWatching("--runtime", "process", "ai.feature")
-	watch.afterSaving(func() { f.save("ai.feature", f.read("ai.feature")+"  Scenario: Untrue\n    Then breaker \"aiCB\" is OPEN\n") },
+	const untrue = "  Scenario: Untrue\n    Then breaker \"aiCB\" is OPEN\n"
+	watch.afterSaving(func() { f.save("ai.feature", f.read("ai.feature")+untrue) },
 		"Reusing the system of an earlier run", "[1/2] FAILED Untrue", "[2/2] PASSED")
 	first := watch.awaitChild("java.args")
 	watch.afterSaving(func() { f.save("app.jar", brokenStart(t, jar)) }, "Not reusing the system of an earlier run: app.jar has changed", "Starting gateway", "No scenario ran")

@@ -98,5 +98,7 @@ func TestAnotherBuildCanOnlyStopIt(t *testing.T) {
 	if _, err := os.Stat(s.Folder()); err == nil {
 		t.Error("down returned with the folder still there")
 	}
-	<-closed
+	if <-closed == nil {
+		t.Error("the server did not hear of the problem")
+	}
 }

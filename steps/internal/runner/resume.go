@@ -110,9 +110,12 @@ func (k *keptSystem) tryAndWarm(ctx context.Context, s *stage, uses []use) error
 	if err != nil || len(endpoints) == 0 || !s.Owned {
 		return err
 	}
-	targets := warmUpTargets{endpoints: endpoints}
+	round := func() error {
+		_, err := send(ctx, load.Plan{Targets: endpoints, Count: int64(len(endpoints)), Clients: warmUpClients})
+		return err
+	}
 	for _, fault := range []mock.Answer{{Status: http.StatusInternalServerError}, {Reply: record.ReplyReset}} {
-		if err := errors.Join(s.programAll(ctx, fault), targets.round(ctx, 0)); err != nil {
+		if err := errors.Join(s.programAll(ctx, fault), round()); err != nil {
 			return err
 		}
 	}
@@ -124,5 +127,5 @@ func (k *keptSystem) tryAndWarm(ctx context.Context, s *stage, uses []use) error
 	for _, target := range endpoints {
 		k.warmed = append(k.warmed, target.Method+" "+target.URL)
 	}
-	return errors.Join(targets.round(ctx, 0), s.clean(ctx))
+	return errors.Join(round(), s.clean(ctx))
 }
