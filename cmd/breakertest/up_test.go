@@ -92,13 +92,18 @@ func statusFeature(scenarios ...string) string {
 // plainFolder's harness file names a server that answers with the status in the header X-Status. The commands'
 // own behaviour needs no JVM.
 func plainFolder(t *testing.T, namesAndContents ...string) folder {
+	f := newFolder(t, namesAndContents...)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/noted" {
+			_ = os.WriteFile(filepath.Join(f.dir, "noted"), nil, 0o600)
+		}
 		if r.Header.Get("X-Status") == "202" {
 			w.WriteHeader(http.StatusAccepted)
 		}
 	}))
 	t.Cleanup(server.Close)
-	return newFolder(t, append(namesAndContents, "breakertest.yaml", "gateway:\n  url: "+server.URL+"\nheaders:\n  X-Key: ${KEY:a-long-secret}\nfeatures: [.]\n")...)
+	f.write("breakertest.yaml", "gateway:\n  url: "+server.URL+"\nheaders:\n  X-Key: ${KEY:a-long-secret}\nfeatures: [.]\n")
+	return f
 }
 
 func TestCommandsTakeTurnsOnASystemThatIsUp(t *testing.T) {
@@ -119,6 +124,11 @@ func TestCommandsTakeTurnsOnASystemThatIsUp(t *testing.T) {
 	f.do(`Then every response has status 200`, 1, "[3] FAILED")
 	f.do(`every response has statu 202`, 2, "the nearest sentence is")
 	f.do(`breaker "b" is OPEN`, 3, "no actuator")
+	sending := f.start("breakertest", "do", `I send 5 requests per second for 5m to "GET /noted"`)
+	sending.await("a request", patience, func() bool { _, err := os.Stat(filepath.Join(f.dir, "noted")); return err == nil })
+	sending.signal(syscall.SIGINT)
+	sending.wantExit(3, "interrupted")
+	f.do(`every response has status 202`, 3)
 
 	run("a.feature", "--out", "elsewhere").wantExit(0, "Reusing the system that is up", "Report: elsewhere/report.html")
 	f.wantReport("elsewhere", record.Passed)

@@ -24,6 +24,8 @@ type liveScenario struct {
 
 	// overlapped are the flows during which a person's request was in flight, and settled those for which that is final.
 	overlapped, settled map[*flow]bool
+	// undecided are the steps that were inconclusive, where a feature would have gone no further.
+	undecided []int
 	// strayHits is set once a mock has been called outside every flow. The observer's lock guards it.
 	strayHits bool
 }
@@ -120,10 +122,14 @@ func (s *liveScenario) play(command context.Context, evidence Evidence) judge.Fi
 	defer func() { s.scope = Scope{} }()
 	switch {
 	case finding.Verdict == record.Inconclusive:
+		s.undecided = append(s.undecided, s.step)
 	case evidence == EveryCall && (s.visitedSince(s.began) || s.strayHits):
 		return judge.Finding{}.Undecided("The breaker has also seen requests that no step sent, so its history cannot be replayed. " +
 			"Begin again with: breakertest do 'the gateway is running'")
-	case evidence == StepTraffic && len(s.flows) > 0 && slices.ContainsFunc(s.scoped(), func(f *flow) bool { return s.overlapped[f] && f.joinsByTime() }):
+	case evidence != StepTraffic || len(s.flows) == 0:
+	case slices.ContainsFunc(s.scoped(), func(f *flow) bool { return f.end.Shortfall != "" || slices.Contains(s.undecided, f.Step) }):
+		return judge.Finding{}.Undecided("This traffic was not sent as its step asked; send it again.")
+	case slices.ContainsFunc(s.scoped(), func(f *flow) bool { return s.overlapped[f] && f.joinsByTime() }):
 		return judge.Finding{}.Undecided("A request of your own was in flight during this traffic, and the app's calls do not say which request they serve; " +
 			"send the traffic again, with none of your own.")
 	}
