@@ -32,8 +32,15 @@ func (f folder) do(sentence string, code int, parts ...string) {
 func (f folder) up(args ...string) (*invocation, string) {
 	f.t.Helper()
 	up := f.start(append([]string{"breakertest", "up"}, args...)...)
-	up.await("the addresses", patience, func() bool { return strings.Contains(up.output(), "stops the system") })
-	return up, regexp.MustCompile(`gateway +(http\S+)`).FindStringSubmatch(up.output())[1]
+	return up, up.awaitAddress()
+}
+
+func (i *invocation) awaitAddress() string {
+	i.t.Helper()
+	i.await("the addresses", patience, func() bool { return strings.Contains(i.output(), "stops the system") })
+	// It may have started everything since await last looked.
+	i.observe()
+	return regexp.MustCompile(`gateway +(http\S+)`).FindStringSubmatch(i.output())[1]
 }
 
 func (f folder) wantNoSocket() {
@@ -109,11 +116,10 @@ func plainFolder(t *testing.T, namesAndContents ...string) folder {
 func TestCommandsTakeTurnsOnASystemThatIsUp(t *testing.T) {
 	f := plainFolder(t, "a.feature", statusFeature("first 200"), "load.feature", "Feature: Load"+endlessLoad)
 	up := f.start("env", "KEY=first-secret", "breakertest", "up")
-	up.await("the addresses", patience, func() bool { return strings.Contains(up.output(), "stops the system") })
+	address := up.awaitAddress()
 	if strings.Contains(up.output(), "first-secret") || !strings.Contains(up.output(), "curl -i -H @") {
 		t.Errorf("want the secret header in a file:\n%s", up.output())
 	}
-	address := regexp.MustCompile(`gateway +(http\S+)`).FindStringSubmatch(up.output())[1]
 	run := func(args ...string) *invocation {
 		return f.start(append([]string{"env", "KEY=first-secret", "breakertest", "run"}, args...)...)
 	}
