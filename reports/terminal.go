@@ -17,8 +17,14 @@ import (
 type screen struct{ live, colour bool }
 
 func screenOf(w io.Writer) screen {
-	file, ok := w.(*os.File)
-	live := ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	var terminal bool
+	switch w := w.(type) {
+	case *os.File:
+		terminal = term.IsTerminal(int(w.Fd()))
+	case interface{ IsTerminal() bool }: // The output of another process.
+		terminal = w.IsTerminal()
+	}
+	live := terminal && os.Getenv("TERM") != "dumb"
 	return screen{live: live, colour: live && os.Getenv("NO_COLOR") == ""}
 }
 
