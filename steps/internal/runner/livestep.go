@@ -43,6 +43,7 @@ const (
 func (l *Live) draftFor(steps []plan.Step) (*Draft, error) {
 	b := newBinder(l.options)
 	draft := b.newDraft("")
+	draft.Traced = true // Any later step may be a claim on traces.
 	draft.Setup.Production = l.options.File.JVM == harness.ProductionJVM && l.options.File.Gateway.URL == ""
 	for _, step := range steps {
 		m, err := b.match(step.Text)
