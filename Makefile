@@ -2,7 +2,7 @@
 GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
 SEED ?= 1
 
-.PHONY: build probe probe-check demo test test-slow test-zipkin lint api docs load soak dist jre-image differential predictions mutate bench bench-probe
+.PHONY: build probe probe-check demo test test-slow test-long test-zipkin lint api docs load soak dist jre-image differential predictions mutate bench bench-probe
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -23,8 +23,17 @@ test:
 	$(GO_TEST) ./features
 
 # The packages that have end-to-end tests, some of which need an engine or Redis.
+END_TO_END = BREAKERTEST_SLOW=1 $(GO_TEST) -p 1 $(sort $(dir $(shell grep -rl --include='*_test.go' testenv.Slow .)))
+# These take minutes, and mostly repeat another test on a second Boot line or runtime.
+LONG = EachKindIsAdoptedWithNoEdit/boot3|AdoptionTakesThreeCommands/container|AdoptionNamesATimeLimit|CheckFindsNothingWrong|ModelAgreesWithTheGateway|UsesAClassArchive|DamagedCacheUnderAKoreanName
+
 test-slow:
-	BREAKERTEST_SLOW=1 $(GO_TEST) -p 1 $(sort $(dir $(shell grep -rl --include='*_test.go' testenv.Slow .)))
+	$(END_TO_END) -skip '$(LONG)'
+
+# What .ci/run has no time for. Run it before a release.
+test-long: build
+	$(END_TO_END) -run '$(LONG)'
+	bin/breakertest run --reference --strict --runtime process --tags '@slow and not @load' --parallel 3 --out out/slow
 
 # Sends a trace of the reference gateway to the real Zipkin server, which Maven fetches.
 test-zipkin:
@@ -40,6 +49,7 @@ api:
 
 docs: build
 	bin/breakertest steps --format markdown >docs/steps.md
+	go test ./internal/lint -run ReferencePage -update
 
 # The load tests wait for a JVM to settle and then run for minutes, which is too long for every change.
 load: build
