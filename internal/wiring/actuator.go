@@ -80,6 +80,9 @@ func (s *source) actuator(config *springconfig.Config) layer {
 		override(webEndpoints+".path-mapping."+id, id)
 		override(endpoint+".cache.time-to-live", "0ms")
 	}
+	// Otherwise the gateway lists no default filters, and no address for a route that is written in Java.
+	override(newPrefix+".actuator.verbose.enabled", "true")
+	override(oldPrefix+".actuator.verbose.enabled", "true")
 	override("management.endpoints.access.max-permitted", "unrestricted")
 	l.set("server.ssl.enabled", "false")
 	l.set("management.server.ssl.enabled", "false")

@@ -30,21 +30,22 @@ func (p *percent) UnmarshalText(text []byte) error {
 // Breakers returns every breaker that exists now, by name. A breaker with no entry under
 // `instances` exists only after its first call.
 func (c *Client) Breakers(ctx context.Context) (map[string]Breaker, error) {
-	reply, err := getJSON[struct {
-		CircuitBreakers map[string]struct {
+	reply, err := getJSON[anyNaming[struct {
+		CircuitBreakers map[string]anyNaming[struct {
 			State                                                                  string
 			FailureRate, SlowCallRate, FailureRateThreshold, SlowCallRateThreshold percent
 			BufferedCalls, FailedCalls, SlowCalls, NotPermittedCalls               int64
-		}
-	}](ctx, c, "/circuitbreakers", 0)
+		}]
+	}]](ctx, c, "/circuitbreakers", 0)
 	if err != nil {
 		return nil, err
 	}
-	if reply.CircuitBreakers == nil {
+	if reply.fields.CircuitBreakers == nil {
 		return nil, errors.New(`the actuator's reply from /circuitbreakers has no "circuitBreakers"; check that its address is not served by a route`)
 	}
-	breakers := make(map[string]Breaker, len(reply.CircuitBreakers))
-	for name, b := range reply.CircuitBreakers {
+	breakers := make(map[string]Breaker, len(reply.fields.CircuitBreakers))
+	for name, listed := range reply.fields.CircuitBreakers {
+		b := listed.fields
 		breakers[name] = Breaker{
 			State:       b.State,
 			FailureRate: float64(b.FailureRate), FailureRateThreshold: float64(b.FailureRateThreshold),
@@ -62,6 +63,13 @@ func (c *Client) Reset(ctx context.Context, name string) error { return c.update
 // ForceOpen makes a breaker reject every call until it is Reset. See Reset about the name.
 func (c *Client) ForceOpen(ctx context.Context, name string) error {
 	return c.update(ctx, name, "FORCE_OPEN")
+}
+
+// Disable makes a breaker let every call through until it is Reset. See Reset about the name.
+//
+// Deprecated: only breakertest itself needs this. It keeps working.
+func (c *Client) Disable(ctx context.Context, name string) error {
+	return c.update(ctx, name, "DISABLE")
 }
 
 func (c *Client) update(ctx context.Context, name, state string) error {

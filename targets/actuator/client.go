@@ -105,8 +105,14 @@ func (c *Client) call(ctx context.Context, method, path, accept, body string, to
 
 func refusal(method, url, path string, status int) error {
 	endpoint, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	secured := status == http.StatusUnauthorized || status == http.StatusForbidden || status/100 == 3
 	switch {
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, status/100 == 3:
+	case secured && method == http.MethodPost:
+		// On a servlet app the refusal goes on to the error page, which may ask for a login.
+		return fmt.Errorf("the actuator can be read, but breakers cannot be reset: POST %s answered %d, as Spring Security's CSRF protection does even under permitAll; "+
+			"in the test profile, exempt the actuator's endpoints from CSRF or switch it off, or give a CSRF cookie and header in gateway.actuator.headers "+
+			"(service.actuator.headers for a service). If CSRF is off, those credentials may lack the right to write", url, status)
+	case secured:
 		return fmt.Errorf("the actuator is secured: %s %s answered %d; permit the actuator in the test profile, or give credentials in gateway.actuator.headers (service.actuator.headers for a service)", method, url, status)
 	case method == http.MethodPost && (status == http.StatusMethodNotAllowed || status == http.StatusNotFound):
 		return fmt.Errorf("the actuator's %s endpoint is read-only, so breakers cannot be reset; set management.endpoint.%[1]s.access=unrestricted", endpoint)

@@ -21,6 +21,8 @@ type Event struct {
 	Error string
 	// From and To are the states of a STATE_TRANSITION.
 	From, To string
+	// Took is how long a call lasted, in whole milliseconds.
+	Took time.Duration
 }
 
 // Events returns a breaker's buffered events of one type, or of all types for "", oldest first.
@@ -33,21 +35,25 @@ func (c *Client) Events(ctx context.Context, breaker, eventType string) ([]Event
 	if err != nil {
 		return nil, err
 	}
-	events := make([]Event, len(reply.CircuitBreakerEvents))
-	for i, raw := range reply.CircuitBreakerEvents {
+	events := make([]Event, len(reply.fields.CircuitBreakerEvents))
+	for i, listed := range reply.fields.CircuitBreakerEvents {
+		raw := listed.fields
 		at, err := parseJavaTime(raw.CreationTime)
 		if err != nil {
 			return nil, fmt.Errorf("the actuator's reply from %s has an unreadable time: %w", path, err)
 		}
-		events[i] = Event{Type: raw.Type, At: at, Error: raw.ErrorMessage}
+		events[i] = Event{Type: raw.Type, At: at, Error: raw.ErrorMessage, Took: time.Duration(raw.DurationInMs) * time.Millisecond}
 		events[i].From, events[i].To = parseTransition(raw.StateTransition)
 	}
 	return events, nil
 }
 
-type eventsReply struct {
-	CircuitBreakerEvents []struct{ Type, CreationTime, ErrorMessage, StateTransition string }
-}
+type eventsReply = anyNaming[struct {
+	CircuitBreakerEvents []anyNaming[struct {
+		Type, CreationTime, ErrorMessage, StateTransition string
+		DurationInMs                                      int64
+	}]
+}]
 
 // readEvents asks again after a 500. Resilience4j walks the live buffer, and throws
 // ConcurrentModificationException whenever the breaker adds an event meanwhile.

@@ -2,6 +2,7 @@ package actuator
 
 import (
 	"context"
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -28,12 +29,23 @@ func (c *Client) Routes(ctx context.Context) ([]Route, error) {
 		URI       string
 		Predicate string
 		Filters   []string
+		// A gateway that is not verbose gives one of these in place of the three above.
+		Definition *definition `json:"route_definition"`
+		Object     *struct{}   `json:"route_object"`
 	}](ctx, c, "/gateway/routes", 0)
 	if err != nil {
 		return nil, err
 	}
 	routes := make([]Route, len(reply))
 	for i, raw := range reply {
+		if raw.Object != nil {
+			return nil, fmt.Errorf("the actuator does not say where route %q leads; set spring.cloud.gateway.server.webflux.actuator.verbose.enabled=true "+
+				"(spring.cloud.gateway.actuator.verbose.enabled before Spring Cloud 2025.0)", raw.ID)
+		}
+		if raw.Definition != nil {
+			routes[i] = raw.Definition.route(raw.ID)
+			continue
+		}
 		route := Route{ID: raw.ID, URI: raw.URI, Predicate: raw.Predicate}
 		for _, filter := range raw.Filters {
 			match := breakerFilter.FindStringSubmatch(filter)
