@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/replica"
 	"github.com/breakertest/breakertest/reports/internal/story"
 	"github.com/breakertest/breakertest/reports/internal/words"
 	"github.com/breakertest/breakertest/reports/record"
@@ -114,6 +115,7 @@ type jsonOutcome struct {
 type jsonChange struct {
 	At      millis `json:"atMs"`
 	App     string `json:"app"`
+	Replica int    `json:"replica,omitempty"`
 	Breaker string `json:"breaker"`
 	From    string `json:"from"`
 	To      string `json:"to"`
@@ -186,7 +188,8 @@ func newJSONScenario(s *story.Scenario) jsonScenario {
 		scenario.Outcomes = append(scenario.Outcomes, jsonOutcome{o.EndedBy.String(), o.Status, o.Answer(), newJSONLatency(o.Percentiles)})
 	}
 	for _, t := range s.Changes() {
-		scenario.Changes = append(scenario.Changes, jsonChange{millis(t.At - s.Start), t.App, t.Breaker, t.From, t.To})
+		app, number := replica.Split(t.App)
+		scenario.Changes = append(scenario.Changes, jsonChange{millis(t.At - s.Start), app, number, t.Breaker, t.From, t.To})
 	}
 	for _, figure := range s.Figures {
 		scenario.Figures = append(scenario.Figures, jsonFigure(figure))

@@ -220,7 +220,7 @@ func (p *Progress) gauges(s *watched) string {
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.breakers)) {
 		state := s.breakers[name]
-		if state != "CLOSED" || slices.Contains(s.guards, name) {
+		if guard, _, _ := strings.Cut(name, " on replica "); state != "CLOSED" || slices.Contains(s.guards, guard) {
 			c := cmp.Or(map[string]colour{"CLOSED": green, "OPEN": red}[state], yellow)
 			text += "  " + words.Line(name) + " " + p.screen.paint(c, words.Line(state))
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/runner"
 	"github.com/breakertest/breakertest/steps/internal/system"
+	"github.com/breakertest/breakertest/targets/actuator"
 )
 
 func appSteps(v *vocabulary) {
@@ -33,16 +34,18 @@ func appSteps(v *vocabulary) {
 }
 
 func reportsHealth(w *words) runner.Action {
-	app, want := w.app(), w.next()
+	app, want := w.replicated(w.app()), w.next()
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
-		client, err := s.Actuator(app)
-		if err != nil {
-			return judge.Finding{}, err
-		}
 		s.Senses(func(_ string, isMock bool) bool { return !isMock || want != "UP" })
-		health, err := client.Health(ctx)
-		s.Read(record.Reading{App: app, Source: "actuator", Name: "health", Text: health.Status})
-		return judge.That(health.Status == want, want, health.Status), err
+		return app.judge(s, func(one *system.App) (judge.Finding, error) {
+			client, err := s.Actuator(one.Name())
+			if err != nil {
+				return judge.Finding{}, err
+			}
+			health, err := client.Health(ctx)
+			s.Read(record.Reading{App: one.Name(), Source: "actuator", Name: "health", Text: health.Status})
+			return judge.That(health.Status == want, want, health.Status), err
+		})
 	}
 }
 
@@ -55,18 +58,23 @@ func isFenced(w *words) runner.Action {
 }
 
 func hasRoute(w *words) runner.Action {
-	id, breaker := w.next(), w.next()
-	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
-		routes, err := s.Routes(ctx)
+	id, breaker, gateway := w.next(), w.next(), w.replicated(system.Gateway)
+	has := func(routes []actuator.Route) judge.Finding {
 		var ids []string
 		for _, route := range routes {
 			if route.ID == id {
 				observed := fmt.Sprintf("route %q goes to %s, with breakers %q", id, cmp.Or(route.URI, "a place that is written in code"), route.Breakers)
-				return judge.That(breaker == "" || slices.Contains(route.Breakers, breaker), w.step.Text, observed), nil
+				return judge.That(breaker == "" || slices.Contains(route.Breakers, breaker), w.step.Text, observed)
 			}
 			ids = append(ids, route.ID)
 		}
-		return judge.That(false, w.step.Text, "its routes are "+strings.Join(ids, ", ")), err
+		return judge.That(false, w.step.Text, "its routes are "+strings.Join(ids, ", "))
+	}
+	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
+		return gateway.judge(s, func(one *system.App) (judge.Finding, error) {
+			routes, err := s.Routes(ctx, one.Name())
+			return has(routes), err
+		})
 	}
 }
 

@@ -14,45 +14,45 @@ import (
 )
 
 // explainState gives the cause of a breaker that stayed closed, or opened, against a claim of these states.
-func (n breakerName) explainState(ctx context.Context, s *runner.Session, b runner.Breaker, f judge.Finding, claimed ...string) judge.Finding {
+func (b breaker) explainState(ctx context.Context, s *runner.Session, f judge.Finding, claimed ...string) judge.Finding {
 	opened := slices.ContainsFunc(b.Transitions, func(t record.Transition) bool { return t.To == "OPEN" })
 	switch toOpen := slices.Contains(claimed, "OPEN") || slices.Contains(claimed, "HALF_OPEN"); {
 	case f.Verdict != record.Failed:
 	case toOpen && !opened && b.State == "CLOSED":
-		return f.Because(n.whyClosed(ctx, s, b))
+		return f.Because(b.whyClosed(ctx, s))
 	case !toOpen && b.State == "OPEN" && b.FailureRate >= b.FailureRateThreshold:
-		return f.Because(n.lastFailure(ctx, s))
+		return f.Because(b.lastFailure(ctx, s))
 	case !toOpen && b.State == "OPEN" && b.SlowCallRate >= b.SlowCallRateThreshold:
-		return f.Because(fmt.Sprintf("Breaker %q opened on slow calls: %.4g%% were, against a threshold of %.4g%%.", n.name, b.SlowCallRate, b.SlowCallRateThreshold))
+		return f.Because(fmt.Sprintf("Breaker %q opened on slow calls: %.4g%% were, against a threshold of %.4g%%.", b.name, b.SlowCallRate, b.SlowCallRateThreshold))
 	}
 	return f
 }
 
-func (n breakerName) lastFailure(ctx context.Context, s *runner.Session) string {
-	if last := s.LastFailure(ctx, n.app, n.name); last != "" {
-		return fmt.Sprintf("Breaker %q %s.", n.name, last)
+func (b breaker) lastFailure(ctx context.Context, s *runner.Session) string {
+	if last := s.LastFailure(ctx, b.on, b.name); last != "" {
+		return fmt.Sprintf("Breaker %q %s.", b.name, last)
 	}
 	return ""
 }
 
-func (n breakerName) whyClosed(ctx context.Context, s *runner.Session, b runner.Breaker) string {
+func (b breaker) whyClosed(ctx context.Context, s *runner.Session) string {
 	switch {
 	case b.Calls == 0:
 		return ""
 	case b.Failed+b.Slow == 0:
-		return n.whyUncounted(ctx, s)
+		return b.whyUncounted(ctx, s)
 	case b.FailureRate >= 0 && b.Failed == 0:
-		return fmt.Sprintf("Breaker %q has a slow-call rate of %.4g%%, below its threshold of %.4g%%.", n.name, b.SlowCallRate, b.SlowCallRateThreshold)
+		return fmt.Sprintf("Breaker %q has a slow-call rate of %.4g%%, below its threshold of %.4g%%.", b.name, b.SlowCallRate, b.SlowCallRateThreshold)
 	case b.FailureRate >= 0:
-		return fmt.Sprintf("Breaker %q has a failure rate of %.4g%%, below its threshold of %.4g%%.", n.name, b.FailureRate, b.FailureRateThreshold)
+		return fmt.Sprintf("Breaker %q has a failure rate of %.4g%%, below its threshold of %.4g%%.", b.name, b.FailureRate, b.FailureRateThreshold)
 	}
-	config, err := s.Config(ctx, n.app)
-	if err != nil || config == nil || !config.Breaker(n.name).MinimumCalls.Known {
-		return fmt.Sprintf("Breaker %q has fewer calls than its minimum, so it has no rate to act on yet.", n.name)
+	config, err := s.Config(ctx, b.on)
+	if err != nil || config == nil || !config.Breaker(b.name).MinimumCalls.Known {
+		return fmt.Sprintf("Breaker %q has fewer calls than its minimum, so it has no rate to act on yet.", b.name)
 	}
-	cause := fmt.Sprintf("Breaker %q needs %d calls before it acts", n.name, config.Breaker(n.name).Minimum())
+	cause := fmt.Sprintf("Breaker %q needs %d calls before it acts", b.name, config.Breaker(b.name).Minimum())
 	for _, o := range config.Overrides() {
-		if o.Breaker == n.name && (o.Key == "minimum-number-of-calls" || o.Key == "sliding-window-size") {
+		if o.Breaker == b.name && (o.Key == "minimum-number-of-calls" || o.Key == "sliding-window-size") {
 			return fmt.Sprintf("%s: %s.", cause, o)
 		}
 	}
@@ -60,8 +60,8 @@ func (n breakerName) whyClosed(ctx context.Context, s *runner.Session, b runner.
 }
 
 // whyUncounted names the trap that makes a breaker miss the faults which this scenario set.
-func (n breakerName) whyUncounted(ctx context.Context, s *runner.Session) string {
-	config, err := s.Config(ctx, n.app)
+func (b breaker) whyUncounted(ctx context.Context, s *runner.Session) string {
+	config, err := s.Config(ctx, b.on)
 	serverErrors, others := s.Injected()
 	if err != nil || config == nil || !serverErrors && !others {
 		return ""
@@ -74,7 +74,7 @@ func (n breakerName) whyUncounted(ctx context.Context, s *runner.Session) string
 	for _, rule := range rules {
 		for _, f := range findings {
 			hidden := rule == "failure-hidden"
-			if about := !hidden && f.Breaker == n.name || hidden && f.Breaker != n.name && strings.Contains(f.Message, " "+n.name); f.Rule == rule && about {
+			if about := !hidden && f.Breaker == b.name || hidden && f.Breaker != b.name && strings.Contains(f.Message, " "+b.name); f.Rule == rule && about {
 				return springconfig.Printable(fmt.Sprintf("%s: %s [%s]", f.Place(), f.Message, f.Rule))
 			}
 		}

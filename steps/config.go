@@ -12,6 +12,7 @@ import (
 	"github.com/breakertest/breakertest/internal/lint"
 	"github.com/breakertest/breakertest/internal/poll"
 	"github.com/breakertest/breakertest/internal/springconfig"
+	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/runner"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
@@ -31,7 +32,7 @@ func configSteps(v *vocabulary) {
 		example: `the config has the lint finding "default-time-limit"`, meaning: `By rule id. Also the config of "app".`,
 	})
 	v.Step(`^I wait out the open state of "([^"]+)"(?: on "([^"]+)")?$`, waitOutOpen, doc{
-		acts: true, example: `I wait out the open state of "aiCB"`, meaning: "Waits until its configured wait has passed since it opened. The next request is then a probe.",
+		acts: true, example: `I wait out the open state of "aiCB"`, meaning: "Waits until its configured wait has passed since it opened. The next request is then a probe. With several replicas, it waits for the last that opened.",
 	})
 }
 
@@ -186,30 +187,34 @@ func hasLintFinding(w *words) runner.Action {
 	return known(judge.That(len(found) > 0, "a finding of "+id, showFindings(found)))
 }
 
-// pastTheWait covers the difference between the app's clock and ours.
+// pastTheWait covers the error in the time at which a breaker opened.
 const pastTheWait = 100 * time.Millisecond
 
 func waitOutOpen(w *words) runner.Action {
 	name := w.breaker()
 	w.needsSettings(name.app)
 	return func(ctx context.Context, s *runner.Session) (judge.Finding, error) {
-		b, err := s.Breaker(ctx, name.app, name.name)
-		if err != nil {
-			return judge.Finding{}, err
+		var until time.Duration
+		finding, err := name.judgeNow(ctx, s, func(ctx context.Context, s *runner.Session, b breaker) (judge.Finding, error) {
+			opened, inARow := b.LastOpening()
+			if inARow == 0 {
+				return b.explainState(ctx, s, judge.That(false, "a breaker that has opened", describe(b)), "OPEN"), nil
+			}
+			config, err := s.Config(ctx, b.on)
+			if err != nil {
+				return judge.Finding{}, err
+			}
+			settings := config.Breaker(b.name)
+			if !settings.WaitInOpen.Known {
+				return judge.Finding{}.Undecided("Its wait is not known: " + settings.WaitInOpen.Origin.Doubt + `. Use "I wait" with the time.`), nil
+			}
+			_, wait := settings.Wait(inARow)
+			until = max(until, opened+wait+pastTheWait)
+			return judge.Did(fmt.Sprintf("its wait is %s (%s)", wait, settings.WaitInOpen.Origin)), nil
+		})
+		if err != nil || finding.Verdict != record.Passed {
+			return finding, err
 		}
-		opened, inARow := b.LastOpening()
-		if inARow == 0 {
-			return name.explainState(ctx, s, b, judge.That(false, "a breaker that has opened", describe(b)), "OPEN"), nil
-		}
-		config, err := s.Config(ctx, name.app)
-		if err != nil {
-			return judge.Finding{}, err
-		}
-		settings := config.Breaker(name.name)
-		if !settings.WaitInOpen.Known {
-			return judge.Finding{}.Undecided("Its wait is not known: " + settings.WaitInOpen.Origin.Doubt + `. Use "I wait" with the time.`), nil
-		}
-		_, wait := settings.Wait(inARow)
-		return judge.Did(fmt.Sprintf("its wait is %s (%s)", wait, settings.WaitInOpen.Origin)), poll.Sleep(ctx, opened+wait+pastTheWait-s.Now())
+		return finding, poll.Sleep(ctx, until-s.Now())
 	}
 }

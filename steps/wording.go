@@ -71,7 +71,9 @@ var quotedWords = regexp.MustCompile(`"[^"]*"|'[^']*'`)
 
 // reword gives a step in the words of a built-in sentence, with its qualifiers taken off, as far as it can.
 func (v *vocabulary) reword(text string) (string, runner.Scope) {
-	if rest, scope := cutScope(text); rest != text {
+	rest, replicas := cutReplicas(text)
+	if rest, scope := cutScope(rest); rest != text {
+		scope.Replicas = replicas
 		if plain := v.plain(rest); v.find(plain) != nil {
 			return plain, scope
 		}

@@ -14,6 +14,8 @@ type Event struct {
 	record.BreakerEvent
 	// Ender is who ended a call that did not succeed.
 	Ender record.Ender
+	// Uncertainty is how far At may be off, for an app whose clock is not ours. All events of an app have the same.
+	Uncertainty time.Duration
 	// Claimed is set once the event has explained a request, so that it explains no other.
 	Claimed bool
 }
@@ -72,13 +74,18 @@ func between(events []*Event, from, to time.Duration) []*Event {
 	return events[:sort.Search(len(events), func(i int) bool { return events[i].At > to+clockSlack })]
 }
 
-// claim takes the earliest free event in a request's lifetime that suits. With requests taken
-// in the order in which they ended, this explains as many of them as can be explained.
+// claim takes the earliest free event in a request's lifetime that suits, or else one that an uncertain clock may have put
+// outside it. With requests taken in the order in which they ended, this explains as many of them as can be explained.
 func claim(events []*Event, from, to time.Duration, suits func(*Event) bool) *Event {
-	for _, event := range between(events, from, to) {
-		if !event.Claimed && suits(event) {
-			event.Claimed = true
-			return event
+	if len(events) == 0 {
+		return nil
+	}
+	for _, margin := range slices.Compact([]time.Duration{0, events[0].Uncertainty}) {
+		for _, event := range between(events, from-margin, to+margin) {
+			if !event.Claimed && suits(event) {
+				event.Claimed = true
+				return event
+			}
 		}
 	}
 	return nil

@@ -60,9 +60,17 @@ func (c call) mockVerdict() record.Ender { return c.LastHit.ender() }
 // settleProxied settles the calls that byHits left, given each breaker's events in order
 // of time. What the evidence cannot tell stays unknown.
 func settleProxied(calls []call, events Events) {
-	// Calls that reached a mock are the better known, so they choose first.
+	// Calls that reached a mock are the better known, so they choose first. Of the others, those with an error status do:
+	// while one replica rejects calls, another may be answering them.
+	unseenSuccess := func(c call) int {
+		if c.Request.Attempts == 0 && c.Request.Status < http.StatusBadRequest {
+			return 1
+		}
+		return 0
+	}
 	slices.SortFunc(calls, func(a, b call) int {
 		return cmp.Or(cmp.Compare(min(b.Request.Attempts, 1), min(a.Request.Attempts, 1)),
+			cmp.Compare(unseenSuccess(a), unseenSuccess(b)),
 			cmp.Compare(ended(*a.Request), ended(*b.Request)))
 	})
 	for _, c := range calls {

@@ -118,3 +118,24 @@ func TestAnEventExplainsOneRequest(t *testing.T) {
 		t.Errorf("ended by %s, %s and %s", short.EndedBy, long.EndedBy, spare.EndedBy)
 	}
 }
+
+func TestOneReplicasRejectionIsNotPutDownToAnothersAnswer(t *testing.T) {
+	route := &Route{Known: true, Upstream: "real", Breakers: []string{"cb"}}
+	served, turnedAway := record.Request{Status: 200, Latency: 11 * ms}, record.Request{Status: 503, Due: 9 * ms, Latency: 3 * ms}
+	attribute([]call{{Request: &served, Route: route}, {Request: &turnedAway, Route: route}},
+		rejected(10*ms), signs.Read(record.BreakerEvent{At: 11 * ms, Breaker: "cb", Type: "SUCCESS"}))
+	if served.EndedBy != record.ByUpstream || turnedAway.EndedBy != record.ByOpenBreaker {
+		t.Errorf("ended by %s and %s", served.EndedBy, turnedAway.EndedBy)
+	}
+}
+
+func TestAnEventMayBeAsFarOffAsItsClockIsUncertain(t *testing.T) {
+	route := &Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}}
+	for uncertainty, want := range map[time.Duration]record.Ender{0: record.ByUnknown, 5 * ms: record.ByOpenBreaker} {
+		request, event := record.Request{Status: 503, Due: 20 * ms, Latency: ms}, rejected(15*ms)
+		event.Uncertainty = uncertainty
+		if attribute([]call{{Request: &request, Route: route}}, event); request.EndedBy != want {
+			t.Errorf("give or take %s: ended by %s", uncertainty, request.EndedBy)
+		}
+	}
+}

@@ -14,6 +14,7 @@ func (r *reader) app(v value, underTest bool) App {
 	var app App
 	// written holds the keys whose validity depends on how the app is given.
 	written := map[string]value{}
+	var actuators []value
 	known := fields{
 		"jar":             func(v value) { app.Jar = r.jar(v) },
 		"image":           func(v value) { app.Image = r.text(v) },
@@ -26,7 +27,10 @@ func (r *reader) app(v value, underTest bool) App {
 		"warm-up":         func(v value) { app.WarmUp = r.list(v, r.request) },
 		"actuator": func(v value) {
 			r.block(v, fields{
-				"url":     func(v value) { app.Actuator.URL, written["actuator.url"] = r.url(v), v },
+				"url": func(v value) {
+					written["actuator.url"] = v
+					app.Actuator.URLs, actuators = r.actuatorURLs(v)
+				},
 				"headers": func(v value) { app.Actuator.Headers = r.headers(v) },
 			})
 		},
@@ -52,7 +56,9 @@ func (r *reader) app(v value, underTest bool) App {
 	}
 	if !app.AllowRemote {
 		r.requireLocal(written["url"], app.URL, v.key)
-		r.requireLocal(written["actuator.url"], app.Actuator.URL, v.key)
+		for i, address := range app.Actuator.URLs {
+			r.requireLocal(actuators[i], address, v.key)
+		}
 	}
 	return app
 }

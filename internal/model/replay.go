@@ -17,8 +17,11 @@ import (
 type History struct {
 	Config       *springconfig.Config
 	App, Breaker string
-	// Epoch is the start of the record's clock. A time window counts seconds of the wall clock.
+	// Epoch is the start of the record's clock on the app's wall clock, whose seconds a time window counts.
 	Epoch time.Time
+	// These say how well the app's clock was measured.
+	ClockUnknown     bool
+	ClockUncertainty time.Duration
 	// Traffic is all that was sent to the gateway, whichever route it took.
 	Traffic []Traffic
 	// Requests yields a traffic's requests, with EndedBy, Source and Attempts filled in.
@@ -67,9 +70,27 @@ func Replay(h History) Result {
 	}
 	result := h.replayWitnessed(settings)
 	if result.Verdict == record.Inconclusive && h.Events != nil {
-		return h.replayAccount(settings)
+		result = h.replayAccount(settings)
+	}
+	if doubt := h.clockDoubt(settings); result.Verdict == record.Failed && doubt != "" {
+		return h.undecided(result.Observed, doubt)
 	}
 	return result
+}
+
+// clockDoubt says why the app's clock may be all that makes model and record part.
+func (h History) clockDoubt(settings Settings) string {
+	tolerated := stampError / 2
+	if settings.TimeBased {
+		tolerated = clockError
+	}
+	switch {
+	case h.ClockUnknown:
+		return "The app's clock could not be measured, and may be why the model disagrees. That takes a breaker that exists before the scenario, and an actuator that lets it be reset."
+	case h.ClockUncertainty > tolerated:
+		return fmt.Sprintf("The app's clock is known only to within %s, which may be why the model disagrees. Run the harness nearer to the app.", rounded(h.ClockUncertainty))
+	}
+	return ""
 }
 
 func (h History) replayWitnessed(settings Settings) Result {

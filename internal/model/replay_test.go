@@ -76,6 +76,10 @@ func TestReplayVerdicts(t *testing.T) {
 		{name: "a rate limiter inside", calls: "SS", damage: unseen("limited-inside", record.ByRateLimiter, record.FromGateway, 2), verdict: record.Passed},
 		{name: "another route's calls", calls: "S", damage: route("open"), verdict: record.Failed, says: "no request went through it"},
 
+		{name: "a difference on an unknown clock", calls: "SSSSSS", running: []string{"sliding-window-size: 6"}, verdict: record.Inconclusive,
+			damage: func(r *recording) { r.ClockUnknown = true }, says: "clock could not be measured"},
+		{name: "a difference on a distant clock", calls: "SSSSSS", running: []string{"sliding-window-size: 6"}, verdict: record.Inconclusive,
+			damage: func(r *recording) { r.ClockUncertainty = 200 * ms }, says: "only to within 200ms"},
 		{name: "a hang-up at the limit", calls: "T", damage: hangUp(1900 * ms), verdict: record.Inconclusive, says: "too near the timeout of 2s"},
 		{name: "a long time limit", calls: "T", running: []string{limit + "5s"}, verdict: record.Inconclusive, says: "its limit is not 2s"},
 		{name: "an unknown route", calls: "S", damage: route(""), verdict: record.Inconclusive, says: "which route"},

@@ -17,6 +17,10 @@ Feature: Every assertion can fail
         | claim                                                                          |
         | breaker "aiCB" is CLOSED                                                       |
         | breaker "aicb" is CLOSED                                                       |
+        | breaker "aiCB" is CLOSED on every replica                                      |
+        | breaker "aiCB" is CLOSED on any replica                                        |
+        | breaker "aiCB" is CLOSED on replica 1                                          |
+        | breaker "aiCB" has rejected 3 calls summed over the replicas                   |
         | every trace has a span of "ai-service"                                         |
         | the slowest request spent at least 301ms in "ai-service"                       |
         | the slowest request spent at most 299ms in "ai-service"                        |

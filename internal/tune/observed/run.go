@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/replica"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/tune"
 	"github.com/breakertest/breakertest/reports/record"
@@ -18,8 +19,9 @@ import (
 // fewestCalls is the least that a failure rate and a latency are taken from.
 const fewestCalls = 20
 
-// tally sums up one app's breaker in one scenario.
+// tally sums up the breaker of one app or replica in one scenario.
 type tally struct {
+	app                                    string
 	scenario                               int
 	requests, failed, failedRuns, timedOut int
 	lastFailed                             bool
@@ -87,7 +89,7 @@ func InRun(dir, breaker string) (tune.Traffic, error) {
 				}
 				at := place{e.Scenario, e.App}
 				if tallies[at] == nil {
-					tallies[at] = &tally{scenario: e.Scenario, took: map[time.Duration]int{}}
+					tallies[at] = &tally{app: e.App, scenario: e.Scenario, took: map[time.Duration]int{}}
 				}
 				if tallies[at].add(event); tallies[at].booked > busiest.booked {
 					busiest = tallies[at]
@@ -120,6 +122,9 @@ func (t *tally) traffic(title string) tune.Traffic {
 		traffic.Burst = failed / float64(t.failedRuns)
 	}
 	traffic.Notes = []string{fmt.Sprintf("The traffic is that of the scenario %q: %s.", title, counted(failed, calls))}
+	if replica.App(t.app) != t.app {
+		traffic.Notes = append(traffic.Notes, fmt.Sprintf("A breaker sees only the calls of its own replica, and these are of the busiest, %s.", t.app))
+	}
 	if traffic.Latency.P99 == 0 {
 		traffic.Notes = append(traffic.Notes, "The run had no probe, so it does not show how long calls took.")
 	}

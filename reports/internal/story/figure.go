@@ -1,11 +1,14 @@
 package story
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/replica"
 	"github.com/breakertest/breakertest/reports/internal/words"
+	"github.com/breakertest/breakertest/reports/record"
 )
 
 // Measure is what a Figure measures. For each, less is better.
@@ -113,7 +116,7 @@ func (s *Scenario) breakersFor(service string) []string {
 	}
 	for _, t := range s.Transitions {
 		name := BreakerName(t)
-		if (len(guards) == 0 || t.App != gatewayApp || slices.Contains(guards, t.Breaker)) && !slices.Contains(breakers, name) {
+		if (len(guards) == 0 || replica.App(t.App) != gatewayApp || slices.Contains(guards, t.Breaker)) && !slices.Contains(breakers, name) {
 			breakers = append(breakers, name)
 		}
 	}
@@ -143,7 +146,9 @@ func (s *Scenario) stateAt(breaker string, at time.Duration) string {
 // Band is a breaker's states through a scenario.
 type Band struct {
 	Breaker string
-	Spans   []Span
+	// First is the transition that the band begins with, which names its app or replica.
+	First record.Transition
+	Spans []Span
 }
 
 // Span is a stretch in one state.
@@ -154,18 +159,20 @@ type Span struct {
 	Inferred bool
 }
 
-// Bands has the breakers that changed state, were not closed, or guard the scenario's traffic.
+// Bands has the breakers that changed state, were not closed, or guard the scenario's traffic. A breaker that
+// matters on one replica has a band on each, and those stand together.
 func (s *Scenario) Bands() []Band {
 	var bands []Band
-	matters := map[string]bool{}
+	matters := map[[2]string]bool{}
+	key := func(t record.Transition) [2]string { return [2]string{replica.App(t.App), t.Breaker} }
 	for _, t := range s.Transitions {
 		name, at := BreakerName(t), min(max(t.At, s.Start), s.End)
-		matters[name] = matters[name] || t.To != closed || slices.ContainsFunc(s.Traffic, func(traffic *Traffic) bool {
+		matters[key(t)] = matters[key(t)] || t.To != closed || slices.ContainsFunc(s.Traffic, func(traffic *Traffic) bool {
 			return slices.Contains(traffic.Breakers, t.Breaker)
 		})
 		i := slices.IndexFunc(bands, func(band Band) bool { return band.Breaker == name })
 		if i < 0 {
-			i, bands = len(bands), append(bands, Band{Breaker: name})
+			i, bands = len(bands), append(bands, Band{Breaker: name, First: t})
 			if t.From != "" {
 				bands[i].Spans = []Span{{State: t.From, Start: s.Start}}
 			}
@@ -176,5 +183,15 @@ func (s *Scenario) Bands() []Band {
 		}
 		bands[i].Spans = append(spans, Span{State: t.To, Start: at, End: s.End, Inferred: t.Inferred})
 	}
-	return slices.DeleteFunc(bands, func(band Band) bool { return !matters[band.Breaker] })
+	bands = slices.DeleteFunc(bands, func(band Band) bool { return !matters[key(band.First)] })
+	places := map[[2]string]int{}
+	for i, band := range slices.Backward(bands) {
+		places[key(band.First)] = i
+	}
+	slices.SortStableFunc(bands, func(a, b Band) int {
+		_, m := replica.Split(a.First.App)
+		_, n := replica.Split(b.First.App)
+		return cmp.Or(cmp.Compare(places[key(a.First)], places[key(b.First)]), cmp.Compare(m, n))
+	})
+	return bands
 }

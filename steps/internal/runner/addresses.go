@@ -29,6 +29,9 @@ func (l *Live) Describe() (string, error) {
 			if row(s.shownName(name), l.relays[name].URL); app.Actuator != nil && app.ActuatorURL() != "" {
 				row("  its actuator", app.ActuatorURL())
 			}
+			for _, one := range app.Replicas {
+				row("  "+one.Name(), one.ActuatorURL())
+			}
 		}
 	}
 	mocks := slices.Sorted(maps.Keys(s.Mocks))

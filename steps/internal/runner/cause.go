@@ -36,6 +36,12 @@ func (s *Session) causeOf(ctx context.Context, failure judge.Finding) string {
 		return ""
 	}
 	for _, name := range slices.Backward(way.Breakers) {
+		if len(s.stage.Apps[f.app].Replicas) > 0 {
+			if cause := s.replicasLastFailures(ctx, f.app, name); cause != "" {
+				return cause
+			}
+			continue
+		}
 		switch last := s.LastFailure(ctx, f.app, name); {
 		case last == "":
 		case r.EndedBy == record.ByOpenBreaker && len(way.Breakers) == 1:
@@ -45,6 +51,17 @@ func (s *Session) causeOf(ctx context.Context, failure judge.Finding) string {
 		}
 	}
 	return ""
+}
+
+// replicasLastFailures speaks of each, since the record does not show which of them a request went to.
+func (s *Session) replicasLastFailures(ctx context.Context, app, name string) string {
+	var causes []string
+	for _, one := range s.stage.sourcesOf(app) {
+		if last := s.LastFailure(ctx, one, name); last != "" {
+			causes = append(causes, fmt.Sprintf("Breaker %q on %s %s.", name, one, last))
+		}
+	}
+	return strings.Join(causes, "\n")
 }
 
 // LastFailure is such as `last failed with "..."`, or empty. For a time limit that no file shows, it says where that comes from.

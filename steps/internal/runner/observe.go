@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/internal/attribution"
+	"github.com/breakertest/breakertest/internal/replica"
 	"github.com/breakertest/breakertest/internal/span"
 	"github.com/breakertest/breakertest/internal/waterfall"
 	"github.com/breakertest/breakertest/reports/record"
@@ -103,12 +104,12 @@ func (o *observer) collect(ctx context.Context, everything bool, named ...string
 	if err := o.drainCollector(ctx); err != nil {
 		return err
 	}
-	for app, breakers := range o.stage.sources {
-		news, err := breakers.Poll(ctx, interest)
-		if err != nil {
-			return fmt.Errorf("%s: %w", o.stage.Apps[app].Title, err)
-		}
-		o.takeNews(app, news, open)
+	names, news, err := o.stage.pollSources(ctx, interest)
+	for i, name := range names {
+		o.takeNews(name, news[i], open)
+	}
+	if err != nil {
+		return err
 	}
 	for _, f := range open {
 		o.attribute(f)
@@ -161,7 +162,9 @@ func (o *observer) drainMocks(ctx context.Context, open []*flow) error {
 
 func isTelemetry(hit record.Hit) bool { return hit.Traffic == 0 && span.IsTelemetry(hit.Path) }
 
-func (o *observer) takeNews(app string, news source.News, open []*flow) {
+// takeNews takes the name of an app or a replica, as takeEvents does.
+func (o *observer) takeNews(from string, news source.News, open []*flow) {
+	app := replica.App(from)
 	for _, transition := range news.Transitions {
 		transition.Scenario, transition.At = o.id, max(transition.At, o.began)
 		o.write(transition)
@@ -174,22 +177,25 @@ func (o *observer) takeNews(app string, news source.News, open []*flow) {
 		if f.app != app {
 			continue
 		}
-		f.evidence.Watched = o.stage.sources[app].Slate().SeesErrorPages
+		f.evidence.Watched = o.stage.sources[from].Slate().SeesErrorPages
 		for _, request := range news.ErrorPages {
 			if request.Traffic == f.ID {
 				f.evidence.AddErrorPage(request.Seq)
 			}
 		}
 	}
-	o.takeEvents(app, news.Events, open)
+	o.takeEvents(from, news.Events, open)
 }
 
-func (o *observer) takeEvents(app string, events []record.BreakerEvent, open []*flow) {
+func (o *observer) takeEvents(from string, events []record.BreakerEvent, open []*flow) {
 	if len(events) == 0 {
 		return
 	}
-	o.write(record.BreakerEvents{Scenario: o.id, App: app, Items: events})
+	o.write(record.BreakerEvents{Scenario: o.id, App: from, Items: events})
+	// A request may have gone to any replica, so the events of all may explain it.
+	app := replica.App(from)
 	byTime, signs := o.events[app], o.stage.subjects[app].Signs()
+	uncertainty := o.stage.clockUncertainty(app)
 	for _, raw := range events {
 		if !attribution.EndsCall(raw.Type) {
 			continue
@@ -200,7 +206,8 @@ func (o *observer) takeEvents(app string, events []record.BreakerEvent, open []*
 		case i >= 0 && open[i].evidence.Route(raw.Seq).Opaque:
 			open[i].evidence.AddEvent(signs.Read(raw))
 		case i >= 0 || raw.Traffic == 0:
-			byTime[raw.Breaker] = append(byTime[raw.Breaker], signs.Read(raw))
+			event := signs.Read(raw)
+			event.Uncertainty, byTime[raw.Breaker] = uncertainty, append(byTime[raw.Breaker], event)
 		}
 	}
 	for _, list := range byTime {
@@ -210,16 +217,17 @@ func (o *observer) takeEvents(app string, events []record.BreakerEvent, open []*
 
 // attribute records the ended requests that the hits explain. The others wait for settle.
 func (o *observer) attribute(f *flow) {
-	breakers := o.stage.sources[f.app]
+	sources := o.stage.sourcesOf(f.app)
 	o.keep(f, f.evidence.AddEnded(f.ended, o.outages, func(name string, from, to time.Duration) bool {
-		if breakers == nil {
-			return false
+		for _, one := range sources {
+			if breaker := o.stage.sources[one].Known()[name]; breaker == nil || !breaker.OpenThroughout(from, to) {
+				return false
+			}
 		}
-		breaker := breakers.Known()[name]
-		return breaker != nil && breaker.OpenThroughout(from, to)
+		return len(sources) > 0
 	}))
 	f.ended = nil
-	if breakers == nil && !o.stage.Owned {
+	if len(sources) == 0 && !o.stage.Owned {
 		o.keep(f, f.evidence.GiveUp())
 	}
 }
@@ -229,13 +237,13 @@ func (o *observer) settle(ctx context.Context, open []*flow) error {
 	o.settled = o.stage.now()
 	horizon := o.settled
 	for _, f := range open {
-		if breakers := o.stage.sources[f.app]; breakers != nil {
+		for _, one := range o.stage.sourcesOf(f.app) {
 			for _, name := range f.evidence.Awaited() {
-				events, err := breakers.Events(ctx, name)
+				events, err := o.stage.sources[one].Events(ctx, name)
 				if err != nil {
-					return err
+					return fmt.Errorf("%s: %w", o.stage.App(one).Title, err)
 				}
-				o.takeEvents(f.app, events, open)
+				o.takeEvents(one, events, open)
 			}
 		}
 		o.keep(f, f.evidence.Settle(o.events[f.app]))

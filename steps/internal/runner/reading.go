@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/breakertest/breakertest/internal/judge"
+	"github.com/breakertest/breakertest/internal/replica"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/source"
@@ -34,9 +35,9 @@ func (s *Session) recordReadings() {
 	s.readings = nil
 }
 
-// Actuator returns an app's actuator.
+// Actuator returns that of an app or a replica. All methods that read an app take either name.
 func (s *Session) Actuator(app string) (*actuator.Client, error) {
-	if client := s.stage.Apps[app].Actuator; client != nil {
+	if client := s.stage.App(app).Actuator; client != nil {
 		return client, nil
 	}
 	return nil, s.stage.blind[app]
@@ -55,6 +56,7 @@ func (s *Session) Unfenced(name string) string {
 
 // Config is an app's Spring config with the settings in force, or without a probe, that of its files.
 func (s *Session) Config(ctx context.Context, app string) (*springconfig.Config, error) {
+	app = replica.App(app)
 	subject := s.stage.subjects[app]
 	if !subject.Probed() {
 		return s.scenario.draft.Config(app)
@@ -64,14 +66,14 @@ func (s *Session) Config(ctx context.Context, app string) (*springconfig.Config,
 }
 
 // Routes are those that the gateway has now. One that is written in code has the breakers that requests have shown.
-func (s *Session) Routes(ctx context.Context) (routes []actuator.Route, err error) {
+func (s *Session) Routes(ctx context.Context, app string) (routes []actuator.Route, err error) {
 	main, from := s.stage.subjects[system.Gateway], "probe"
 	if main.Probed() {
 		err = main.Refresh(ctx)
 		routes = main.Routes()
 	} else {
 		var client *actuator.Client
-		if client, err = s.Actuator(system.Gateway); err != nil {
+		if client, err = s.Actuator(app); err != nil {
 			return nil, err
 		}
 		from = "actuator"
@@ -81,19 +83,33 @@ func (s *Session) Routes(ctx context.Context) (routes []actuator.Route, err erro
 	for _, route := range routes {
 		listed = append(listed, fmt.Sprintf("%s %q", route.ID, route.Breakers))
 	}
-	s.Read(record.Reading{App: system.Gateway, Source: from, Name: "routes", Text: strings.Join(listed, ", ")})
+	s.Read(record.Reading{App: app, Source: from, Name: "routes", Text: strings.Join(listed, ", ")})
 	return routes, err
 }
 
 // Breaker reads a breaker as it is now, from the actuator wherever that shows it. A name that does not
 // exist is a Refusal.
 func (s *Session) Breaker(ctx context.Context, app, name string) (Breaker, error) {
-	b, err := s.followed(ctx, app, name)
+	if replicas := len(s.stage.App(app).Replicas); replicas > 0 {
+		return Breaker{}, Refusal(judge.Finding{}.Undecided(fmt.Sprintf("Each of the %d replicas has its own breaker %q; read them with BreakerOnReplicas.", replicas, name)))
+	}
+	if err := s.Follow(ctx, name); err != nil {
+		return Breaker{}, err
+	}
+	return s.Followed(ctx, app, name)
+}
+
+// Follow brings the breakers of a name up to date, on all apps and replicas at once.
+func (s *Session) Follow(ctx context.Context, name string) error { return s.collect(ctx, false, name) }
+
+// Followed is Breaker, as of the last Follow or later.
+func (s *Session) Followed(ctx context.Context, app, name string) (Breaker, error) {
+	b, err := s.fromSource(app, name)
 	if err != nil {
 		return b, err
 	}
 	from := s.stage.sources[app].Name()
-	if s.stage.subjects[app].Probed() && !s.stage.unread[app] {
+	if s.stage.App(app).Probe != nil && !s.stage.unread[app] {
 		shown, err := s.stage.Apps[app].Actuator.Breakers(ctx)
 		s.stage.unread[app] = err != nil
 		// The actuator may show an idle breaker of that name, while a registry made in code holds the one in use.
@@ -112,18 +128,17 @@ func (s *Session) readBreaker(app, name, from string, b actuator.Breaker) {
 	}})
 }
 
-// followed is a breaker as its source has it, so that its reading and its history agree.
-func (s *Session) followed(ctx context.Context, app, name string) (Breaker, error) {
+// fromSource is a breaker as its source has it, so that its reading and its history agree.
+func (s *Session) fromSource(app, name string) (Breaker, error) {
 	breakers := s.stage.sources[app]
 	if breakers == nil {
 		return Breaker{}, s.stage.blind[app]
 	}
-	if err := s.collect(ctx, false, name); err != nil {
-		return Breaker{}, err
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.credit(func(f *flow) bool { return f.app != app || slices.Contains(f.Breakers, name) || f.mayPassAny() })
+	s.credit(func(f *flow) bool {
+		return f.app != replica.App(app) || slices.Contains(f.Breakers, name) || f.mayPassAny()
+	})
 	known := breakers.Known()
 	if breaker := known[name]; breaker != nil {
 		return *breaker, nil
@@ -132,7 +147,7 @@ func (s *Session) followed(ctx context.Context, app, name string) (Breaker, erro
 	if len(known) > 0 {
 		observed = "its breakers are " + strings.Join(slices.Sorted(maps.Keys(known)), ", ")
 	}
-	return Breaker{}, Refusal(judge.That(false, fmt.Sprintf("a breaker named %q on %s", name, s.stage.Apps[app].Title), observed).
+	return Breaker{}, Refusal(judge.That(false, fmt.Sprintf("a breaker named %q on %s", name, s.stage.Apps[replica.App(app)].Title), observed).
 		Because("Check the spelling. A breaker with no entry under instances exists only after its first call."))
 }
 

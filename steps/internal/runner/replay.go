@@ -5,23 +5,30 @@ import (
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/model"
+	"github.com/breakertest/breakertest/internal/replica"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
-// Replay puts a breaker's recorded history through the model. No load may be running.
+// Replay puts the recorded history of a breaker, on one app or replica, through the model. No load may be running.
 func (s *Session) Replay(ctx context.Context, app, name string) (judge.Finding, error) {
 	config, err := s.Config(ctx, app)
 	if err != nil {
 		return judge.Finding{}, err
 	}
 	history := model.History{
-		Config: config, App: app, Breaker: name, Epoch: s.run.epoch, ReadFrom: s.Now(),
+		Config: config, App: app, Breaker: name, ReadFrom: s.Now(),
 		Requests: s.run.record.Requests, Hits: s.run.record.Hits(s.scenario.id),
 	}
-	b, err := s.followed(ctx, app, name)
+	read := func() (Breaker, error) {
+		if err := s.Follow(ctx, name); err != nil {
+			return Breaker{}, err
+		}
+		return s.fromSource(app, name)
+	}
+	b, err := read()
 	// The state and the events are read one after the other, and a timer can fire in between.
 	for reads := 1; err == nil && b.Current() != b.State && reads < 3; reads++ {
-		b, err = s.followed(ctx, app, name)
+		b, err = read()
 	}
 	if err != nil {
 		return judge.Finding{}, err
@@ -30,10 +37,13 @@ func (s *Session) Replay(ctx context.Context, app, name string) (judge.Finding, 
 	if len(b.Gaps) > 0 || b.Current() != b.State {
 		return judge.Finding{}.Undecided("Some of the breaker's events were not seen, so its history cannot be replayed."), nil
 	}
+	clock := s.stage.sources[app].Clock()
+	history.Epoch, history.ClockUnknown, history.ClockUncertainty = s.run.epoch.Add(clock.Offset), !clock.Measured, clock.Uncertainty
 	history.ReadTo, history.Transitions = s.Now(), b.Transitions
 	history.Final = model.Reading{State: model.State(b.State), Calls: b.Calls, Failed: b.Failed, Slow: b.Slow, Rejected: b.Rejected}
 	s.addTraffic(&history)
-	if subject := s.stage.subjects[app]; subject.Probed() {
+	// Nothing but a replica's own events shows which of the requests it got.
+	if subject := s.stage.subjects[replica.App(app)]; subject.Probed() || replica.App(app) != app {
 		history.Events, history.Reactive = s.run.record.BreakerEvents(s.scenario.id), !subject.Described.Servlet
 	}
 	result := model.Replay(history)

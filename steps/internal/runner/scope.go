@@ -21,6 +21,14 @@ type Scope struct {
 	Stage int
 	// Whole takes every traffic step so far, but for log-ins.
 	Whole bool
+	// Replicas is for a step that reads an app, whose binding takes it from here.
+	Replicas Replicas
+}
+
+// OfRequests leaves out the Replicas.
+func (s Scope) OfRequests() Scope {
+	s.Replicas = Replicas{}
+	return s
 }
 
 // String is the scope as a step writes it, after a space.

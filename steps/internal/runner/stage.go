@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/replica"
+	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/source"
 	"github.com/breakertest/breakertest/steps/internal/subject"
 	"github.com/breakertest/breakertest/steps/internal/system"
@@ -20,11 +22,12 @@ import (
 type stage struct {
 	*system.System
 	*stager
-	key string
-	// These are by app. blind says why an app has no source.
+	key      string
 	subjects map[string]*subject.Subject
-	sources  map[string]source.Breakers
-	blind    map[string]error
+	// These are by app, or by replica where it has several. blind says why one has no source, and clocks are those last recorded.
+	clocks  map[string]source.Clock
+	sources map[string]source.Breakers
+	blind   map[string]error
 	// unread are the probed apps whose actuator has turned down a request for its breakers.
 	unread map[string]bool
 	// carried are the headers of every request: the harness file's, and any token.
@@ -58,7 +61,12 @@ func (s *stage) findSources(ctx context.Context) error {
 				return fmt.Errorf("%s: %w", app.Title, err)
 			}
 			s.sources[name] = probed
-			s.write(probed.Clock())
+			continue
+		}
+		if len(app.Replicas) > 0 {
+			if err := s.watchReplicas(ctx, app); err != nil {
+				return err
+			}
 			continue
 		}
 		if app.Actuator == nil {
@@ -128,9 +136,13 @@ func (s *stage) clean(ctx context.Context) error {
 			return fmt.Errorf("calls from before this scenario were still in flight after %s", settleTime)
 		}
 	}
-	for name, breakers := range s.sources {
-		if err := breakers.Reset(ctx); err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+	for _, name := range slices.Sorted(maps.Keys(s.sources)) {
+		if err := s.sources[name].Reset(ctx); err != nil {
+			return fmt.Errorf("%s: %w", s.App(name).Title, err)
+		}
+		if clock := s.sources[name].Clock(); clock.Measured && (!s.clocks[name].Measured || clock.Offset != s.clocks[name].Offset) {
+			s.clocks[name] = clock
+			s.write(record.Clock{App: name, Offset: clock.Offset, Uncertainty: clock.Uncertainty})
 		}
 	}
 	s.used = true
@@ -146,11 +158,13 @@ func (s *stage) idle(ctx context.Context) (bool, error) {
 		}
 	}
 	for name, breakers := range s.sources {
-		if s.subjects[name].DropsCalls() {
+		if s.subjects[replica.App(name)].DropsCalls() {
 			continue
 		}
-		if busy, err := breakers.Busy(ctx); err != nil || busy {
-			return false, err
+		if busy, err := breakers.Busy(ctx); err != nil {
+			return false, fmt.Errorf("%s: %w", s.App(name).Title, err)
+		} else if busy {
+			return false, nil
 		}
 	}
 	return true, nil

@@ -107,7 +107,7 @@ func (g *stager) stageOn(started *system.System, draft *Draft) *stage {
 	s := &stage{
 		System: started, stager: g, key: draft.Setup.Key(), carried: g.file.Headers, used: !started.Owned,
 		subjects: map[string]*subject.Subject{}, sources: map[string]source.Breakers{}, blind: map[string]error{}, unread: map[string]bool{},
-		calledPaths: map[string][]string{}, keys: map[string][]string{},
+		calledPaths: map[string][]string{}, keys: map[string][]string{}, clocks: map[string]source.Clock{},
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Apps)) {
 		s.subjects[name] = subject.New(g.file, started, name, draft.configs[name])

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/common/model"
+
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/internal/probe"
 	"github.com/breakertest/breakertest/reports/record"
@@ -20,12 +22,22 @@ const (
 	ownEventBuffer     = 5000
 )
 
+// activeRequests are the names of one gauge: today's, that from before Micrometer 1.13, and that beside a histogram.
+var activeRequests = []model.LabelValue{
+	"http_server_requests_active_seconds_count", "http_server_requests_active_seconds_active_count", "http_server_requests_active_seconds_gcount",
+}
+
 // watch follows the breakers of an app that has no probe.
 type watch struct {
 	app    string
 	client *actuator.Client
 	epoch  time.Time
 	owned  bool
+	// replicas are all those of the app, with this one among them.
+	replicas []Replica
+
+	offset     bounds
+	measuredAt time.Time
 
 	breakers map[string]*watched
 	// polled is when the last poll began.
@@ -39,7 +51,7 @@ type watched struct {
 	// These are on the app's clock. Events up to start belong to earlier scenarios, transitions
 	// up to taken are in History, and no event up to covered was lost.
 	start, taken, covered time.Time
-	// given has the events of the buffer that Events has returned.
+	// given has the events of the buffer that have been given out.
 	given   map[actuator.Event]bool
 	touched bool
 	// behind is set while there may be events to read, from up to unread calls.
@@ -49,9 +61,12 @@ type watched struct {
 	unexplained time.Duration
 }
 
-// FromActuator follows an app from outside. One that is not owned has a small event buffer, a clock
-// that may be far off, and perhaps other clients.
+// FromActuator follows an app from outside. One that is not owned has a small event buffer, and perhaps other clients.
 func FromActuator(app string, client *actuator.Client, epoch time.Time, owned bool) Breakers {
+	return newWatch(app, client, epoch, owned)
+}
+
+func newWatch(app string, client *actuator.Client, epoch time.Time, owned bool) *watch {
 	return &watch{app: app, client: client, epoch: epoch, owned: owned, breakers: map[string]*watched{}}
 }
 
@@ -85,6 +100,9 @@ func (w *watch) ForceOpen(ctx context.Context) error {
 func (w *watch) Reset(ctx context.Context) error {
 	readings, err := w.client.Breakers(ctx)
 	if err != nil {
+		return err
+	}
+	if err := w.measureClock(ctx, readings); err != nil {
 		return err
 	}
 	for name, reading := range readings {
@@ -152,11 +170,14 @@ func (w *watch) Poll(ctx context.Context, interest Interest) (News, error) {
 		// stays closed nothing waits on them, so they are left until the buffer is partly full.
 		steady := w.owned && !interest.Urgent && b.State == closed && b.Current() == closed && b.unread < ownEventBuffer/5
 		if b.behind && !steady {
-			if err := w.follow(ctx, name, b, read); err != nil {
+			events, err := w.follow(ctx, name, b, read)
+			if err != nil {
 				return News{}, err
 			}
 			if w.owned {
-				b.covered = began
+				b.covered = began.Add(w.Clock().Offset)
+			} else {
+				news.Events = append(news.Events, w.giveOut(name, b, events)...)
 			}
 		}
 		news.Transitions = append(news.Transitions, b.Transitions[known:]...)
@@ -165,8 +186,8 @@ func (w *watch) Poll(ctx context.Context, interest Interest) (News, error) {
 	return news, nil
 }
 
-// follow adds a breaker's new transitions to its history. read is when its state was read.
-func (w *watch) follow(ctx context.Context, name string, b *watched, read time.Duration) error {
+// follow adds a breaker's new transitions to its history, and returns the events that it read. read is when its state was read.
+func (w *watch) follow(ctx context.Context, name string, b *watched, read time.Duration) ([]actuator.Event, error) {
 	// Only the whole buffer shows whether it has overflowed. A call can leave several events.
 	kind := "STATE_TRANSITION"
 	if !w.owned || b.unread > ownEventBuffer/2 {
@@ -175,11 +196,12 @@ func (w *watch) follow(ctx context.Context, name string, b *watched, read time.D
 	b.behind, b.unread = false, 0
 	events, err := w.client.Events(ctx, name, kind)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	now := time.Since(w.epoch)
 	if kind == "" && len(events) > 0 {
-		full := len(events) >= ownEventBuffer || !w.owned && len(events) >= defaultEventBuffer
+		// Another's buffer may have any size. It is full if an event that we have read is gone.
+		full := len(events) >= ownEventBuffer || !w.owned && (len(events) >= defaultEventBuffer || !b.covered.IsZero())
 		if full && events[0].At.After(b.covered) {
 			b.Gaps = append(b.Gaps, now)
 		}
@@ -192,8 +214,8 @@ func (w *watch) follow(ctx context.Context, name string, b *watched, read time.D
 			continue
 		}
 		b.taken = event.At
-		at := min(event.At.Sub(w.epoch), now)
-		if !w.owned {
+		at := min(w.onOurClock(event), now)
+		if !w.owned && !w.Clock().Measured {
 			at = max(at, w.polled) // Another machine's clock may be far off.
 		}
 		if event.From != b.Current() {
@@ -213,7 +235,11 @@ func (w *watch) follow(ctx context.Context, name string, b *watched, read time.D
 		b.move(b.unexplained, b.State, true, now)
 		b.unexplained = 0
 	}
-	return nil
+	return events, nil
+}
+
+func (w *watch) onOurClock(event actuator.Event) time.Duration {
+	return event.At.Sub(w.epoch) - w.Clock().Offset
 }
 
 // Events goes back as far as the breaker's buffer does.
@@ -223,18 +249,25 @@ func (w *watch) Events(ctx context.Context, name string) ([]record.BreakerEvent,
 		return nil, nil
 	}
 	buffer, err := w.client.Events(ctx, name, "")
-	var events []record.BreakerEvent
+	if err != nil {
+		return nil, err
+	}
+	return w.giveOut(name, b, buffer), nil
+}
+
+// giveOut picks the events of a whole buffer that are new.
+func (w *watch) giveOut(name string, b *watched, buffer []actuator.Event) (events []record.BreakerEvent) {
 	given := make(map[actuator.Event]bool, len(buffer))
 	for _, event := range buffer {
 		// Two readings of one time differ in their zone's address.
 		event.At = event.At.UTC()
 		if given[event] = true; event.At.After(b.start) && !b.given[event] {
-			events = append(events, record.BreakerEvent{At: event.At.Sub(w.epoch), Breaker: name, Type: event.Type, Error: event.Error})
+			events = append(events, record.BreakerEvent{At: w.onOurClock(event), Took: event.Took, Breaker: name, Type: event.Type, Error: event.Error})
 		}
 	}
 	b.given = given
 	slices.SortStableFunc(events, func(a, b record.BreakerEvent) int { return cmp.Compare(a.At, b.At) })
-	return events, err
+	return events
 }
 
 func (w *watch) LastError(ctx context.Context, name string) (string, error) {
@@ -253,12 +286,10 @@ func (w *watch) Busy(ctx context.Context) (bool, error) {
 	if err != nil && !errors.Is(err, actuator.ErrNotExposed) {
 		return false, err
 	}
-	active := 0.0
+	active := map[model.LabelValue]float64{}
 	for _, sample := range samples {
-		if sample.Metric["__name__"] == "http_server_requests_active_seconds_count" {
-			active += float64(sample.Value)
-		}
+		active[sample.Metric[model.MetricNameLabel]] += float64(sample.Value)
 	}
 	// The request for the metrics may be counted among them.
-	return active > 1, nil
+	return slices.ContainsFunc(activeRequests, func(name model.LabelValue) bool { return active[name] > 1 }), nil
 }

@@ -18,8 +18,10 @@ type Probed struct {
 	app    string
 	client probe.Client
 	epoch  time.Time
-	clock  probe.Clock
-	slate  probe.Slate
+	// clock stamps the events. The seconds of a time window are those of wall.
+	clock probe.Clock
+	wall  Clock
+	slate probe.Slate
 
 	breakers   map[string]*Breaker
 	lastErrors map[string]string
@@ -36,10 +38,8 @@ func FromProbe(ctx context.Context, app string, client probe.Client, epoch time.
 	return p, err
 }
 
-// Clock is the app's, as it was last measured.
-func (p *Probed) Clock() record.Clock {
-	return record.Clock{App: p.app, Offset: p.epoch.Sub(p.clock.Zero), Uncertainty: p.clock.Uncertainty}
-}
+// Clock is as of the last Reset.
+func (p *Probed) Clock() Clock { return p.wall }
 
 // Name is "probe".
 func (*Probed) Name() string { return "probe" }
@@ -76,6 +76,12 @@ func (p *Probed) Reset(ctx context.Context) error {
 	if drift := clock.Zero.Sub(p.clock.Zero).Abs(); clock.Uncertainty < p.clock.Uncertainty || drift > clock.Uncertainty+p.clock.Uncertainty {
 		p.clock = clock
 	}
+	wall, err := p.client.WallClock(ctx)
+	if err != nil {
+		return err
+	}
+	ahead := time.Unix(0, 0).Sub(wall.Zero)
+	p.wall = bounds{ahead - wall.Uncertainty, ahead + wall.Uncertainty}.clock()
 	if p.slate, err = p.client.Reset(ctx); err != nil {
 		return err
 	}

@@ -26,6 +26,8 @@ type Breakers interface {
 	Reset(ctx context.Context) error
 	// Slate says what else that did, and what can be seen since.
 	Slate() probe.Slate
+	// Clock is as of the last Reset.
+	Clock() Clock
 	ForceOpen(ctx context.Context) error
 	// Poll gives what is new. It is complete up to the moment of the call, but for what Events gives.
 	Poll(ctx context.Context, interest Interest) (News, error)
@@ -37,6 +39,12 @@ type Breakers interface {
 	LastError(ctx context.Context, name string) (string, error)
 	// Busy reports whether a servlet app is still serving a request, as it does after its client has left.
 	Busy(ctx context.Context) (bool, error)
+}
+
+// Clock says how far an app's wall clock is ahead of the run's. All times that a source gives are already corrected.
+type Clock struct {
+	Measured            bool
+	Offset, Uncertainty time.Duration
 }
 
 // Interest tells a source that pays for each reading which ones matter.

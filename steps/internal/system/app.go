@@ -27,8 +27,10 @@ type App struct {
 	Title string
 	URL   string
 	TLS   *tls.Config
-	// Actuator is nil if an app given by URL has none. That of any other may be missing or secured.
+	// Actuator is nil if an app given by URL has none, or has Replicas. That of any other may be missing or secured.
 	Actuator *actuator.Client
+	// Replicas are set if there are several. Each has an actuator, and no URL of its own.
+	Replicas []*App
 	// Probe is nil for an app given by URL, and for one of which Unprobed says why.
 	Probe    probe.Client
 	Unprobed string
@@ -155,6 +157,9 @@ func (s *System) launch(ctx context.Context, a *App, properties func(further map
 
 // Authorize gives a token to the calls to an actuator that has no credentials of its own.
 func (a *App) Authorize(token http.Header) {
+	for _, one := range a.Replicas {
+		one.Authorize(token)
+	}
 	if a.Actuator != nil && len(a.header) == 0 {
 		a.header = token
 		a.Actuator = actuator.New(a.actuatorURL, actuator.Options{Header: token, TLS: a.TLS})

@@ -18,7 +18,6 @@ import (
 	"github.com/breakertest/breakertest/fixtures/stack"
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/wiring"
-	"github.com/breakertest/breakertest/targets/actuator"
 )
 
 const connectLimit = 10 * time.Second
@@ -28,7 +27,7 @@ const connectLimit = 10 * time.Second
 func (s *System) attach(ctx context.Context) error {
 	declared := s.file.Gateway
 	gateway := s.newApp(Gateway)
-	gateway.URL, gateway.actuatorURL = strings.TrimRight(declared.URL, "/"), declared.Actuator.URL
+	gateway.URL = strings.TrimRight(declared.URL, "/")
 	gateway.SpanName, gateway.SpanDelay = lookup(s.configs[Gateway], "spring.application.name"), s.attachedSpanDelay()
 	var err error
 	if gateway.TLS, err = trust(declared.CA); err != nil {
@@ -48,10 +47,10 @@ func (s *System) attach(ctx context.Context) error {
 			return err
 		}
 	}
-	if declared.Actuator.URL == "" {
+	if len(declared.Actuator.URLs) == 0 {
 		return nil
 	}
-	gateway.Actuator = actuator.New(declared.Actuator.URL, actuator.Options{Header: declared.Actuator.Headers, TLS: gateway.TLS})
+	gateway.connectActuators(declared.Actuator.URLs)
 	if s.file.IsService {
 		return nil
 	}

@@ -19,7 +19,7 @@ func (s *System) checkRoutes(ctx context.Context) (err error) {
 	}
 	switch {
 	case gateway.Probe == nil:
-		if s.Routes, err = gateway.Actuator.Routes(ctx); err != nil {
+		if s.Routes, err = gateway.listRoutes(ctx); err != nil {
 			return cmp.Or(gateway.Died(), fmt.Errorf("cannot check where the gateway's routes lead: %w%s", err, gateway.probeAside()))
 		}
 		for _, route := range s.Routes {

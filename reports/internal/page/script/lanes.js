@@ -20,7 +20,9 @@ class Lanes {
   }
 
   add(className, role, name, items, draw) {
-    const { row, track } = lane(className, element("b", "", name), element("small", "", role));
+    // A long name is cut at its end, which is all that tells one replica's band from another's.
+    const [, shown = name, aside = role] = /^(.+) on (replica \d+)$/.exec(name) ?? [];
+    const { row, track } = lane(className, element("b", "", shown), element("small", "", aside));
     row.firstChild.title = name;
     this.node.append(row);
     this.lanes.push(() => track.replaceChildren(...draw.call(this, items)));
