@@ -58,7 +58,7 @@ func TestAQualifierSaysOfWhichReplicasAClaimMustHold(t *testing.T) {
 		`on replica 2, the gateway reports health DOWN`:                 record.Passed,
 		`the gateway on replica 1 reports health DOWN`:                  record.Failed,
 		`breaker "b" is CLOSED`:                                         record.Failed,
-		`breaker "b" is OPEN on any replica`:            record.Failed,
+		`breaker "b" is OPEN on any replica`:                            record.Failed,
 		`breaker "b" stays CLOSED on any replica for 1ms`:               record.Passed,
 		`breaker "b" has rejected 2 calls on any replica`:               record.Passed,
 		`breaker "b" has rejected 5 calls on any replica`:               record.Failed,

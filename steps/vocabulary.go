@@ -84,6 +84,7 @@ func (v *vocabulary) Step(pattern string, bind binding, d doc) {
 			w := &words{Draft: draft, step: step, groups: groups}
 			w.checkPlace(topic, d)
 			action := bind(w)
+			w.checkReplicasTaken()
 			if !w.takesNoTime {
 				draft.Intent.Unsettled = 0
 			}
@@ -105,7 +106,7 @@ func (w *words) checkPlace(of topic, d doc) {
 		w.refuse("this step takes no doc string, so the one under it would be ignored; remove it")
 	}
 	switch {
-	case w.Scope == runner.Scope{}:
+	case w.Scope.OfRequests() == runner.Scope{}:
 	case of.scoped && !d.unscoped:
 		w.checkScope()
 	default:

@@ -85,8 +85,8 @@ type App struct {
 
 // Actuator says how to reach an app's actuator.
 type Actuator struct {
-	// URL includes the base path. It is only for a gateway that is given by URL.
-	URL     string
+	// URLs include the base path, and there is one for each replica. They are only for a gateway that is given by URL.
+	URLs    []string
 	Headers http.Header
 }
 

@@ -98,6 +98,8 @@ type Client interface {
 	// is OPEN, since FORCED_OPEN publishes no rejections.
 	ForceOpen(ctx context.Context) error
 	Clock(ctx context.Context) (Clock, error)
+	// WallClock is the one that tells the date, so its Zero is 1970 if it agrees with ours.
+	WallClock(ctx context.Context) (Clock, error)
 	// Property is the value in force, with placeholders resolved, or empty.
 	Property(ctx context.Context, key string) (string, error)
 }

@@ -57,11 +57,15 @@ func (a *agent) Property(ctx context.Context, key string) (string, error) {
 }
 
 // Clock keeps the quickest of several round trips: the app read its clock at some time within it.
-func (a *agent) Clock(ctx context.Context) (Clock, error) {
+func (a *agent) Clock(ctx context.Context) (Clock, error) { return a.measure(ctx, "/clock") }
+
+func (a *agent) WallClock(ctx context.Context) (Clock, error) { return a.measure(ctx, "/wall-clock") }
+
+func (a *agent) measure(ctx context.Context, path string) (Clock, error) {
 	var best Clock
 	for sample := range clockSamples {
 		sent := time.Now()
-		reading, err := ask[time.Duration](ctx, a, http.MethodGet, "/clock")
+		reading, err := ask[time.Duration](ctx, a, http.MethodGet, path)
 		if err != nil {
 			return Clock{}, err
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/breakertest/breakertest/internal/replica"
 	"github.com/breakertest/breakertest/internal/span"
 	"github.com/breakertest/breakertest/reports/record"
 )
@@ -143,6 +144,7 @@ func (e *Evidence) addHit(batch record.Hits, h record.Hit) {
 
 // AddEvents joins each event by the request that it names, or else by its time.
 func (g *Gatherer) AddEvents(batch record.BreakerEvents) {
+	batch.App = replica.App(batch.App)
 	for _, raw := range batch.Items {
 		if outcomes[raw.Type] == "" {
 			continue

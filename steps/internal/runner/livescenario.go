@@ -49,7 +49,7 @@ func newLiveScenario(lasting context.Context, r *run, l *Live) *liveScenario {
 
 // readMetrics does so for every app, since any later step may ask what has risen.
 func (s *liveScenario) readMetrics(ctx context.Context) {
-	for app := range s.stage.Apps {
+	for _, app := range s.stage.appsAndReplicas() {
 		client, err := s.Actuator(app)
 		if client != nil {
 			s.metricsStart[app], err = client.Metrics(ctx)

@@ -35,7 +35,7 @@ func (s *Session) Replay(ctx context.Context, app, name string) (judge.Finding, 
 	}
 	s.readBreaker(app, name, s.stage.sources[app].Name(), b.Breaker)
 	if len(b.Gaps) > 0 || b.Current() != b.State {
-		return judge.Finding{}.Undecided("Some of the breaker's events were not seen, so its history cannot be replayed."), nil
+		return judge.Finding{}.Undecided("Some of the breaker's events were not seen, so its history cannot be replayed. Lower the rate, or without the probe, raise its event-consumer-buffer-size."), nil
 	}
 	clock := s.stage.sources[app].Clock()
 	history.Epoch, history.ClockUnknown, history.ClockUncertainty = s.run.epoch.Add(clock.Offset), !clock.Measured, clock.Uncertainty

@@ -9,6 +9,7 @@ import (
 
 	"github.com/breakertest/breakertest/internal/attribution"
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/replica"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/subject"
 	"github.com/breakertest/breakertest/targets/load"
@@ -94,7 +95,7 @@ func (t *trial) take(s *stage, app string, entry record.Entry) {
 		}
 	case record.BreakerEvents:
 		for _, event := range e.Items {
-			if e.App == app && attribution.EndsCall(event.Type) {
+			if replica.App(e.App) == app && attribution.EndsCall(event.Type) {
 				t.calls = append(t.calls, event)
 			}
 		}

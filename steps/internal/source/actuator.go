@@ -200,8 +200,8 @@ func (w *watch) follow(ctx context.Context, name string, b *watched, read time.D
 	}
 	now := time.Since(w.epoch)
 	if kind == "" && len(events) > 0 {
-		// Another's buffer may have any size. It is full if an event that we have read is gone.
-		full := len(events) >= ownEventBuffer || !w.owned && (len(events) >= defaultEventBuffer || !b.covered.IsZero())
+		// Another's buffer may have any size. It is full if an event that we have read is gone, or that of a call in the window.
+		full := len(events) >= ownEventBuffer || !w.owned && (len(events) >= defaultEventBuffer || !b.covered.IsZero() || bookedIn(events) < b.Calls)
 		if full && events[0].At.After(b.covered) {
 			b.Gaps = append(b.Gaps, now)
 		}
@@ -236,6 +236,15 @@ func (w *watch) follow(ctx context.Context, name string, b *watched, read time.D
 		b.unexplained = 0
 	}
 	return events, nil
+}
+
+func bookedIn(events []actuator.Event) (calls int64) {
+	for _, event := range events {
+		if event.Type == "SUCCESS" || event.Type == "ERROR" {
+			calls++
+		}
+	}
+	return calls
 }
 
 func (w *watch) onOurClock(event actuator.Event) time.Duration {

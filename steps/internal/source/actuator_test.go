@@ -22,6 +22,7 @@ type fakeBreaker struct {
 	state    string
 	events   []map[string]string
 	buffer   int
+	calls    int
 	ahead    time.Duration
 	last     time.Time
 	readOnly bool
@@ -59,7 +60,7 @@ func (f *fakeBreaker) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			f.add("STATE_TRANSITION", f.state+"_TO_"+to)
 		}
 	case r.URL.Path == "/circuitbreakers":
-		fmt.Fprintf(w, `{"circuitBreakers":{"b":{"state":%q}}}`, f.state)
+		fmt.Fprintf(w, `{"circuitBreakers":{"b":{"state":%q,"bufferedCalls":%d}}}`, f.state, f.calls)
 	default:
 		_ = json.NewEncoder(w).Encode(map[string][]map[string]string{"circuitBreakerEvents": f.events})
 	}
@@ -123,6 +124,19 @@ func TestABufferSmallerThanTheDefaultIsSeenToOverflow(t *testing.T) {
 		news := testenv.Must(w.Poll(t.Context(), Interest{Named: []string{"b"}}))(t)
 		if lost := len(w.Known()["b"].Gaps) > 0; lost != (calls > 10) || len(news.Events) != min(calls, 10) {
 			t.Errorf("after %d calls: lost is %v, with %d events", calls, lost, len(news.Events))
+		}
+	}
+}
+
+func TestABufferThatOverflowsBeforeItsFirstReadingIsSeenTo(t *testing.T) {
+	for calls, want := range map[int]bool{3: false, 4: true} {
+		fake := &fakeBreaker{state: closed, buffer: 3, calls: calls}
+		for range calls {
+			fake.emit("ERROR", "")
+		}
+		w := FromActuator("gateway", clientOf(t, fake), time.Now(), false)
+		if _, err := w.Poll(t.Context(), Interest{}); err != nil || len(w.Known()["b"].Gaps) > 0 != want {
+			t.Errorf("after %d calls: got gaps %v, and %v", calls, w.Known()["b"].Gaps, err)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import java.lang.instrument.Instrumentation;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -28,6 +29,8 @@ final class Api {
                 return new Status(Startup.subject() != null, Startup.problem(), Fence.problem(), Fence.nativeTransportOff(), compiling());
             case "GET /clock":
                 return System.nanoTime();
+            case "GET /wall-clock":
+                return Duration.between(Instant.EPOCH, Instant.now()).toNanos();
             case "GET /app":
                 return subject().describe();
             case "GET /bodies":
