@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -19,12 +20,19 @@ import (
 const windUp = 10 * time.Second
 
 // Test runs each scenario as a subtest that -run can pick by name, and writes the reports.
-// An inconclusive scenario fails its subtest. BREAKERTEST_TAGS and BREAKERTEST_RUNTIME, if set,
-// replace those options.
+// An inconclusive scenario fails its subtest. BREAKERTEST_TAGS, BREAKERTEST_RUNTIME, BREAKERTEST_SHARD
+// and BREAKERTEST_STRICT, if set, replace those options.
 func Test(t *testing.T, options Options) {
 	t.Helper()
 	options.Tags = cmp.Or(os.Getenv("BREAKERTEST_TAGS"), options.Tags)
 	options.Runtime = cmp.Or(os.Getenv("BREAKERTEST_RUNTIME"), options.Runtime)
+	options.Shard = cmp.Or(os.Getenv("BREAKERTEST_SHARD"), options.Shard)
+	if text := os.Getenv("BREAKERTEST_STRICT"); text != "" {
+		var err error
+		if options.Strict, err = strconv.ParseBool(text); err != nil {
+			t.Fatalf("BREAKERTEST_STRICT is %q; write true or false", text)
+		}
+	}
 	resolved, scenarios, err := options.plan(t.Context())
 	if err == nil && options.DryRun {
 		var verdict record.Verdict

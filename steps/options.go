@@ -11,6 +11,8 @@ import (
 	"os"
 	"slices"
 
+	"github.com/cucumber/godog"
+
 	"github.com/breakertest/breakertest/fixtures/spring"
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/plan"
@@ -61,6 +63,9 @@ type Options struct {
 
 	// Steps, if set, adds steps of your own.
 	Steps func(*Vocabulary)
+	// ScenarioInitializer, if set, adds the steps and hooks of a godog suite, which ScenarioFrom lets act on the scenario.
+	// It is called for each scenario, and once before them all to learn its patterns, when no step or hook is run.
+	ScenarioInitializer func(*godog.ScenarioContext)
 
 	// file is a harness file that is not on disk.
 	file *harness.File

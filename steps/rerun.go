@@ -16,8 +16,8 @@ import (
 // rerun is the command line that runs one scenario as these options would.
 func (o Options) rerun(scenario plan.Scenario) string {
 	bundled := o.FS == fs.FS(features.Files)
-	if o.FS != nil && !bundled {
-		// The file is not on disk, so only the program that holds it can run it.
+	if o.FS != nil && !bundled || o.Steps != nil || o.ScenarioInitializer != nil {
+		// Only the program that holds the file or the steps can run it.
 		return filepath.Base(os.Args[0]) + " " + shell.Words(os.Args[1:]...)
 	}
 	command := []string{"breakertest", "run"}

@@ -1,6 +1,7 @@
 // Package steps runs Gherkin scenarios against a Spring Cloud Gateway, and holds their vocabulary.
 //
-// Test runs them under go test, and Run from any other program. Options.Steps adds steps of your own.
+// Test runs them under go test, and Run from any other program. Options.Steps adds steps of your own, and
+// Options.ScenarioInitializer the steps and hooks of a godog suite.
 package steps
 
 import (

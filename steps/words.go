@@ -231,7 +231,7 @@ func (w *words) mock(name string) string {
 // needsTraffic is for an assertion on the latest traffic step.
 func (w *words) needsTraffic() *runner.Load {
 	if w.Intent.Latest == nil {
-		w.refuse(`this step speaks of the latest traffic, and there has been none; put a step such as I send 1 request to "GET /path" before it`)
+		w.check(runner.ErrNoTraffic)
 		return &runner.Load{}
 	}
 	return w.Intent.Latest

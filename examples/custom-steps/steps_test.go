@@ -1,4 +1,4 @@
-// Package example runs a features folder from go test, with three steps of its own.
+// Package example runs a features folder from go test, with three steps of its own and a godog suite.
 package example
 
 import (
@@ -21,7 +21,7 @@ func TestFeatures(t *testing.T) {
 		t.Skip("starts a JVM")
 	}
 	// Leave out Reference to test the gateway of ./breakertest.yaml.
-	steps.Test(t, steps.Options{Reference: true, Steps: ownSteps})
+	steps.Test(t, steps.Options{Reference: true, Steps: ownSteps, ScenarioInitializer: initializeScenario})
 }
 
 func ownSteps(v *steps.Vocabulary) {

@@ -30,6 +30,8 @@ type scope struct {
 	tags  []*messages.Tag
 	steps []*messages.Step
 	spans []span
+	// background is the first one with steps.
+	background record.Heading
 }
 
 func (s scope) with(title *messages.Location, tags []*messages.Tag, steps []*messages.Step) scope {
@@ -47,7 +49,7 @@ func (s scope) with(title *messages.Location, tags []*messages.Tag, steps []*mes
 			lines.last = table.Rows[len(table.Rows)-1].Location.Line
 		}
 	}
-	return scope{slices.Concat(s.tags, tags), slices.Concat(s.steps, steps), append(slices.Clip(s.spans), lines)}
+	return scope{slices.Concat(s.tags, tags), slices.Concat(s.steps, steps), append(slices.Clip(s.spans), lines), s.background}
 }
 
 // compiler turns one parsed file into scenarios, and gathers its problems on the way.
@@ -57,6 +59,8 @@ type compiler struct {
 	feature *messages.Feature
 	dialect *gherkin.Dialect
 	defined func(string) bool
+	// shared is what all its scenarios have of the Feature.
+	shared record.Gherkin
 
 	scenarios []located
 	expanded  int
@@ -78,6 +82,10 @@ func compile(name string, lines []string, defined func(string) bool) ([]located,
 	}
 	c := compiler{file: name, lines: lines, feature: feature, defined: defined,
 		dialect: gherkin.DialectsBuiltin().GetDialect(feature.Language)}
+	c.shared.Feature = record.Heading{Keyword: feature.Keyword, Description: dedent(feature.Description), Line: int(feature.Location.Line)}
+	for _, tag := range feature.Tags {
+		c.shared.FeatureTags = append(c.shared.FeatureTags, tag.Name)
+	}
 	c.checkProse(feature.Location, feature.Description, false)
 	outer := scope{}.with(feature.Location, feature.Tags, nil)
 	for _, child := range feature.Children {
@@ -125,6 +133,9 @@ func (c *compiler) rule(outer scope, rule *messages.Rule) {
 
 func (c *compiler) background(outer scope, background *messages.Background) scope {
 	c.checkProse(background.Location, background.Description, true)
+	if len(outer.steps) == 0 {
+		outer.background = record.Heading{Keyword: background.Keyword, Name: background.Name, Line: int(background.Location.Line)}
+	}
 	return outer.with(background.Location, nil, background.Steps)
 }
 
@@ -160,10 +171,12 @@ func (c *compiler) add(in scope, scenario *messages.Scenario, name string, line 
 	fmt.Fprintf(&source, "# language: %s\n%s: %s\n%s\n%s: %s\n", c.feature.Language, c.feature.Keyword, c.feature.Name,
 		strings.Join(planned.Tags, " "), c.dialect.ScenarioKeywords()[0], planned.Name)
 	planned.Inherited = len(in.steps) - len(scenario.Steps)
-	given := false
+	planned.Gherkin = c.shared
+	planned.Gherkin.Keyword, planned.Gherkin.Background, planned.Gherkin.Inherited = scenario.Keyword, in.background, planned.Inherited
+	kind := AnyKind
 	for i, written := range in.steps {
-		given = written.KeywordType == messages.StepKeywordType_CONTEXT || given && written.KeywordType == messages.StepKeywordType_CONJUNCTION
-		planned.SetsScene = append(planned.SetsScene, given || i < planned.Inherited)
+		kind = kindOf(written, kind)
+		planned.Kinds, planned.SetsScene = append(planned.Kinds, kind), append(planned.SetsScene, kind == Given || i < planned.Inherited)
 		step := record.Step{Keyword: strings.TrimSpace(written.Keyword), Text: plainSpaces(values.fill(written.Text)), Line: int(written.Location.Line)}
 		if strings.Contains(step.Text, "\n") {
 			c.refuse(line, `this row puts a line break into the step on line %d; write \\n for a backslash and an n, or use a doc string`, step.Line)
@@ -173,12 +186,14 @@ func (c *compiler) add(in scope, scenario *messages.Scenario, name string, line 
 			step.DocString = values.fill(doc.Content)
 			escaped := strings.ReplaceAll(step.DocString, doc.Delimiter, strings.Repeat(`\`+doc.Delimiter[:1], 3))
 			fmt.Fprintf(&source, "%s%s\n%s\n%[1]s\n", doc.Delimiter, doc.MediaType, escaped)
+			planned.noteMediaType(i, doc.MediaType)
 		}
 		if table := c.table(written.DataTable, values); table != nil {
 			if planned.Tables == nil {
 				planned.Tables = map[int]Table{}
 			}
 			planned.Tables[i], step.DocString = table, table.String()
+			planned.Gherkin.Tables = append(planned.Gherkin.Tables, i)
 			fmt.Fprintln(&source, step.DocString)
 		}
 		planned.Steps = append(planned.Steps, step)
@@ -197,6 +212,16 @@ func (c *compiler) add(in scope, scenario *messages.Scenario, name string, line 
 		c.refuse(line, "with its Backgrounds and Examples written out, this file is larger than %d MiB; split it", MaxExpandedBytes>>20)
 	}
 	c.scenarios = append(c.scenarios, located{planned, in.spans})
+}
+
+func (s *Scenario) noteMediaType(step int, mediaType string) {
+	if mediaType == "" {
+		return
+	}
+	if s.Gherkin.MediaTypes == nil {
+		s.Gherkin.MediaTypes = map[int]string{}
+	}
+	s.Gherkin.MediaTypes[step] = mediaType
 }
 
 func dedent(description string) string {

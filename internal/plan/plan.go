@@ -54,9 +54,15 @@ type Scenario struct {
 	// Inherited counts the Backgrounds' steps. SetsScene marks each of those, and each that is written with Given.
 	Inherited int
 	SetsScene []bool
+	// Kinds has the kind of each step.
+	Kinds   []Kind
+	Gherkin record.Gherkin
 	// Source is this scenario alone as Gherkin, with exactly these steps.
 	Source string
 }
+
+// Step gives one of the steps with its table.
+func (s Scenario) Step(i int) Step { return Step{s.Steps[i], s.Tables[i]} }
 
 // HasTag reports whether the scenario carries a tag, written with its @.
 func (s Scenario) HasTag(tag string) bool { return slices.Contains(s.Tags, tag) }

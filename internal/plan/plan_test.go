@@ -87,9 +87,12 @@ func TestRulesBackgroundsAndOutlinesAreWrittenOut(t *testing.T) {
 		t.Errorf("description = %q", got)
 	}
 	got := scenarios[2]
-	got.Source = ""
+	if g := got.Gherkin; g.Keyword != "Scenario Outline" || g.Inherited != 2 || g.Background.Line != 5 || !slices.Equal(g.FeatureTags, []string{"@suite"}) {
+		t.Errorf("its place in the file = %+v", g)
+	}
+	got.Source, got.Gherkin = "", record.Gherkin{}
 	want := Scenario{Feature: "breakers", Name: "answers (<502>)", File: "f/a.feature", Line: 33,
-		Tags: []string{"@suite", "@ruled", "@rare"}, Inherited: 2, SetsScene: []bool{true, true, false},
+		Tags: []string{"@suite", "@ruled", "@rare"}, Inherited: 2, SetsScene: []bool{true, true, false}, Kinds: []Kind{Given, Given, Then},
 		Steps: []record.Step{
 			{Keyword: "Given", Text: "the gateway is running", Line: 6},
 			{Keyword: "Given", Text: `"ai" is healthy`, Line: 22},

@@ -37,5 +37,5 @@ func ParseStep(text string) (Step, error) {
 	if len(scenarios) > 1 || len(scenarios[0].Steps) > 1 {
 		return Step{}, errors.New("this is more than one step; give one at a time, or put them in a feature")
 	}
-	return Step{scenarios[0].Steps[0], scenarios[0].Tables[0]}, nil
+	return scenarios[0].Step(0), nil
 }

@@ -1,18 +1,15 @@
 package runner
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/plan"
 	"github.com/breakertest/breakertest/internal/springconfig"
 	"github.com/breakertest/breakertest/internal/users"
-	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps/internal/system"
 )
 
@@ -35,36 +32,8 @@ type resolution struct {
 	err     error
 }
 
-// match is a sentence, and a step as that sentence reads it.
-type match struct {
-	Sentence
-	text  string
-	scope Scope
-}
-
-func (m match) bind(draft *Draft, step record.Step, table plan.Table) (Action, error) {
-	if step.Text, draft.Scope, draft.Table = m.text, m.scope, table; table != nil && !m.TakesTable {
-		return nil, LineError{table[0].Line, errors.New(`this step takes no data table, so this one would be ignored; put "Examples:" above it to run the scenario once for each row`)}
-	}
-	return m.Bind(draft, step, m.Pattern.FindStringSubmatch(step.Text)[1:])
-}
-
-// matching lets a step of the user's own go before one that only later releases understand, so that none is taken from them.
-func (b *binder) matching(text string) []match {
-	var found []match
-	plain, scope := b.options.Reword(text)
-	for _, sentence := range b.options.Vocabulary {
-		if sentence.Own && sentence.Pattern.MatchString(text) {
-			found = append(found, match{Sentence: sentence, text: text})
-		} else if !sentence.Own && sentence.Pattern.MatchString(plain) {
-			found = append(found, match{sentence, plain, scope})
-		}
-	}
-	if slices.ContainsFunc(found, func(m match) bool { return m.Own }) {
-		return slices.DeleteFunc(found, func(m match) bool { return m.Yields || m.text != text })
-	}
-	return found
-}
+// ErrNoTraffic is for a claim on the latest traffic that comes before any.
+var ErrNoTraffic = errors.New(`this step speaks of the latest traffic, and there has been none; put a step such as I send 1 request to "GET /path" before it`)
 
 // LineError is a problem on another line than its step's, such as a table's row.
 type LineError struct {
@@ -136,6 +105,10 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 		} else if draft.Intent.Latest != nil {
 			err = errors.New("this step says what to start, so it must come before any traffic; move it up, or begin a new scenario")
 		}
+		if draft.nested && errors.Is(err, ErrNoTraffic) {
+			// Nested steps may send some, so this one is bound when it is played.
+			bound.actions[i], err = nil, nil
+		}
 		if err != nil && scenario.HasTag("@generated") {
 			err = fmt.Errorf("%w; if the harness file or the config has changed, run breakertest generate again", err)
 		}
@@ -143,6 +116,8 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 			b.complain(scenario.File, step.Line, err)
 		}
 	}
+	// A hook may give requests what they need to get through.
+	draft.OwnSteps = draft.OwnSteps || b.options.Suite != nil && b.options.Suite.hooked
 	// That is a copy, which the rows of an outline must not each keep.
 	draft.Intent.Users = nil
 	return bound
@@ -165,36 +140,14 @@ func (b *binder) needsProduction(s *Scenario) (bool, error) {
 }
 
 func (b *binder) recognise(scenario plan.Scenario) (sentences []match, ok bool) {
-	for _, step := range scenario.Steps {
-		if m, err := b.match(step.Text); err != nil {
+	for i, step := range scenario.Steps {
+		if m, err := b.options.match(step.Text, scenario.Kinds[i]); err != nil {
 			b.complain(scenario.File, step.Line, err)
 		} else {
 			sentences = append(sentences, m)
 		}
 	}
 	return sentences, len(sentences) == len(scenario.Steps)
-}
-
-func (b *binder) match(text string) (match, error) {
-	found := b.matching(text)
-	if len(found) == 1 {
-		return found[0], nil
-	} else if len(found) > 1 {
-		return match{}, fmt.Errorf("the step matches both %s and %s; narrow your own pattern", found[0].Pattern, found[1].Pattern)
-	}
-	var examples []string
-	for _, sentence := range b.options.Vocabulary {
-		if sentence.Example != "" {
-			examples = append(examples, sentence.Example)
-		}
-	}
-	plain, _ := b.options.Reword(text)
-	remedy := "`breakertest steps` lists them all"
-	if strings.ContainsAny(text, "“”‘’") {
-		remedy = "the step has curly quotes; write straight ones"
-	}
-	return match{}, fmt.Errorf("undefined step: %s\n  the nearest sentence is: %s\n  %s",
-		strings.ToValidUTF8(text, "?"), cmp.Or(b.options.Suggest(plain), plan.Nearest(plain, examples)), remedy)
 }
 
 // resolve reads the config once for each set-up, and reports its fault once.

@@ -33,6 +33,9 @@ type Sentence struct {
 	DefinesNames, Measures bool
 	// Bind checks a step's words before anything starts, and returns what the step will do.
 	Bind func(draft *Draft, step record.Step, words []string) (Action, error)
+
+	// definition is set for a step of a Suite.
+	definition *definition
 }
 
 // Draft is what is known of a scenario while its steps are being bound.
@@ -66,6 +69,8 @@ type Draft struct {
 	configs map[string]*springconfig.Config
 	dead    []deadKey
 	files   files
+	// nested is set from a step that plays others, which are not known until then.
+	nested bool
 }
 
 // Config is an app's Spring config with the scenario's changes.

@@ -46,7 +46,7 @@ func (l *Live) draftFor(steps []plan.Step) (*Draft, error) {
 	draft.Traced = true // Any later step may be a claim on traces.
 	draft.Setup.Production = l.options.File.JVM == harness.ProductionJVM && l.options.File.Gateway.URL == ""
 	for _, step := range steps {
-		m, err := b.match(step.Text)
+		m, err := l.options.match(step.Text, plan.AnyKind)
 		if err != nil {
 			return nil, err
 		}
@@ -67,7 +67,7 @@ func (l *Live) draftFor(steps []plan.Step) (*Draft, error) {
 
 // Do plays a step. An error is bad input, and leaves everything as it was.
 func (l *Live) Do(ctx context.Context, step plan.Step, evidence func(example string) Evidence) (Played, error) {
-	m, err := newBinder(l.options).match(step.Text)
+	m, err := l.options.match(step.Text, plan.AnyKind)
 	if err != nil {
 		return Played{}, l.hidden(err)
 	}

@@ -21,6 +21,8 @@ import (
 type Options struct {
 	File       *harness.File
 	Vocabulary []Sentence
+	// Suite, if set, has its sentences in Vocabulary.
+	Suite *Suite
 	// Reword gives a step in the words of the built-in sentences, with its qualifiers taken off.
 	Reword func(text string) (string, Scope)
 	// Suggest gives the sentence that an undefined step may mean, or nothing.
@@ -83,7 +85,7 @@ func (b *binder) plan(ctx context.Context) ([]*Scenario, error) {
 	options := b.options
 	loaded, err := plan.Load(plan.Options{
 		FS: options.FS, Paths: options.Paths, Tags: options.Tags,
-		Defined: func(text string) bool { return len(b.matching(text)) > 0 },
+		Defined: options.defines,
 	})
 	if err != nil {
 		return nil, err
@@ -114,7 +116,16 @@ func (b *binder) plan(ctx context.Context) ([]*Scenario, error) {
 			scenario.suite = whole
 		}
 	}
-	return plan.Split(scenarios, options.Shard, (*Scenario).setupKey, func(s *Scenario) time.Duration { return s.Estimate() })
+	scenarios, err = plan.Split(scenarios, options.Shard, (*Scenario).setupKey, func(s *Scenario) time.Duration { return s.Estimate() })
+	// The record need not repeat a feature's description for every row of its outlines.
+	described := map[string]bool{}
+	for _, scenario := range scenarios {
+		if described[scenario.File] {
+			scenario.Gherkin.Feature.Description = ""
+		}
+		described[scenario.File] = true
+	}
+	return scenarios, err
 }
 
 // Digest is equal for scenarios with the same file, name, tags and steps.

@@ -5,12 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"regexp"
 	"strings"
 	"syscall"
-
-	"github.com/cucumber/godog"
 
 	"github.com/breakertest/breakertest/internal/judge"
 	"github.com/breakertest/breakertest/reports/record"
@@ -37,14 +33,16 @@ func (r *run) play(ctx context.Context, stage *stage, scenario *Scenario) (reusa
 		last = s.trouble(ctx, err)
 		end.Problem = last.Cause
 	} else {
-		var done int
-		last, done = s.perform(ctx)
+		played := s.perform(ctx)
+		last, end.Attachments = played.last, played.attachments.kept
 		closing := s.finish(ctx)
 		switch {
 		case last.Verdict != record.Passed:
-			line = scenario.Steps[done-1].Line
-		case done < len(scenario.Steps):
-			last = last.Undecided(fmt.Sprintf("godog ran %d of %d steps.", done, len(scenario.Steps)))
+			line, end.Problem = scenario.Steps[played.done-1].Line, Refusal(played.afterwards).Error()
+		case played.afterwards.Verdict != record.Passed:
+			last, end.Problem = played.afterwards, Refusal(played.afterwards).Error()
+		case played.done < len(scenario.Steps):
+			last = last.Undecided(fmt.Sprintf("godog ran %d of %d steps.", played.done, len(scenario.Steps)))
 			end.Problem = last.Cause
 		case closing.Verdict != record.Passed:
 			last, end.Problem = closing, Refusal(closing).Error()
@@ -92,54 +90,37 @@ func explain(file string, line int, f judge.Finding) string {
 	return text
 }
 
-// perform has godog run the steps. The verdict is the last step's own, never godog's exit code.
-func (s *Session) perform(ctx context.Context) (last judge.Finding, done int) {
-	last = judge.Did("")
-	handler := func() error {
-		last = s.playStep(ctx, done)
-		done++
-		if last.Verdict != record.Passed {
-			return errors.New(string(last.Verdict))
-		}
-		return nil
-	}
-	source, patterns := s.scenario.Source, map[*regexp.Regexp]bool{}
-	for i, step := range s.scenario.Steps {
-		match := s.scenario.sentences[i]
-		if patterns[match.Pattern] = true; match.text != step.Text {
-			source = strings.ReplaceAll(source, step.Text+"\n", match.text+"\n")
-		}
-	}
-	godog.TestSuite{
-		ScenarioInitializer: func(scenario *godog.ScenarioContext) {
-			for pattern := range patterns {
-				scenario.Step(pattern, handler)
-			}
-		},
-		Options: &godog.Options{
-			Strict: true, Format: "progress", Output: io.Discard,
-			FeatureContents: []godog.Feature{{Name: s.scenario.File, Contents: []byte(source)}},
-		},
-	}.Run()
-	return last, done
+// playStep plays a step that stands alone, with no godog around it.
+func (s *Session) playStep(ctx context.Context, step int) judge.Finding {
+	s.startStep(step)
+	finding := s.act(ctx, s.scenario.actions[step], s.scenario.sentences[step].Asserts)
+	s.recordStep(finding)
+	return finding
 }
 
-func (s *Session) playStep(ctx context.Context, step int) judge.Finding {
+func (s *Session) startStep(step int) {
 	s.step = step
 	s.run.write(record.StepStart{Scenario: s.scenario.id, Step: s.step, At: s.Now()})
-	finding := s.attempt(ctx, s.scenario.actions[s.step])
-	if s.scenario.sentences[s.step].Asserts {
+}
+
+// act carries out the step under way, or one that is nested in it.
+func (s *Session) act(ctx context.Context, action Action, asserts bool) judge.Finding {
+	finding := s.attempt(ctx, action)
+	if asserts {
 		s.proof.asserted, s.lastClaim = true, s.step
 	}
 	if finding.Warning != "" {
 		s.proof.warnings = append(s.proof.warnings, warning{s.lineOf(s.step), finding.Warning})
 	}
+	return finding
+}
+
+func (s *Session) recordStep(finding judge.Finding) {
 	s.recordReadings()
 	s.run.write(record.StepEnd{
 		Scenario: s.scenario.id, Step: s.step, At: s.Now(),
 		Verdict: finding.Verdict, Expected: finding.Expected, Observed: finding.Observed, Cause: finding.Cause,
 	})
-	return finding
 }
 
 func (s *Session) attempt(ctx context.Context, action Action) (finding judge.Finding) {
