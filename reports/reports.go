@@ -1,5 +1,5 @@
 // Package reports turns the records of runs into what people and CI servers read: a page, JUnit,
-// JSON and Markdown, live progress, and comparisons. It reads nothing but records.
+// Cucumber JSON, JSON and Markdown, live progress, and comparisons. It reads nothing but records.
 package reports
 
 import (
@@ -55,6 +55,7 @@ type output struct {
 func outputs() []output {
 	return []output{
 		{"junit.xml", writeJUnit, regexp.MustCompile(`<testsuites name="breakertest"`)},
+		{"cucumber.json", writeCucumber, regexp.MustCompile(`^\[\s+\{\s+"id": "` + cucumberIDPrefix)},
 		{"summary.json", writeJSON, regexp.MustCompile(`^\{\s+"version": 1,\s+"verdict": `)},
 		{"summary.md", writeMarkdown, regexp.MustCompile(`^## \S+ breakertest: `)},
 		{sarifName, writeSARIF, regexp.MustCompile(`"name": "breakertest"`)},
@@ -62,7 +63,7 @@ func outputs() []output {
 	}
 }
 
-// Draw writes report.html, junit.xml, summary.json and summary.md for one or more runs, and for a check findings.sarif.
+// Draw writes report.html, junit.xml, cucumber.json, summary.json and summary.md for one or more runs, and for a check findings.sarif.
 func Draw(ctx context.Context, options Options) (Summary, error) {
 	if options.Out == "" {
 		return Summary{}, errors.New("name a folder to write the report to")
