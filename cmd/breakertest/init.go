@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 
+	"github.com/breakertest/breakertest"
 	"github.com/breakertest/breakertest/internal/scaffold"
 )
 
@@ -11,12 +12,13 @@ type initCommand struct {
 	Profile []string `placeholder:"NAME" help:"Spring profiles to activate."`
 	configServerFlags
 	GoTest bool   `help:"Also write a Go module in which go test runs the features."`
-	Source string `placeholder:"DIR" help:"The clone of breakertest for --go-test (default: the one that this program was built from)."`
+	Source string `placeholder:"DIR" help:"A clone of breakertest for --go-test to copy (default: this program's own source)."`
 }
 
 func (c *initCommand) Run() error {
 	result, err := scaffold.Init(scaffold.Options{
 		Dir: c.Dir, Profiles: c.Profile, ExternalConfig: c.ExternalConfig, NoConfigServer: c.NoConfigServer, GoTest: c.GoTest, Source: c.Source,
+		OwnSource: breakertest.Source,
 	})
 	for _, path := range result.Written {
 		fmt.Println("Wrote", path)

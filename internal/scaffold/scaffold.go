@@ -27,9 +27,10 @@ type Options struct {
 	// ExternalConfig are the files that a config server would serve. NoConfigServer says to go without.
 	ExternalConfig []string
 	NoConfigServer bool
-	// GoTest adds a Go module that runs the features. Source is the clone of breakertest that it builds on.
-	GoTest bool
-	Source string
+	// GoTest adds a Go module that runs the features. It builds on a copy of the clone in Source, or else of OwnSource.
+	GoTest    bool
+	Source    string
+	OwnSource fs.FS
 }
 
 // Result is what Init did, and what is left for the user.
@@ -52,7 +53,7 @@ type output struct {
 // Init looks at a project and writes the files that are missing. On an error in the project it writes none.
 func Init(options Options) (Result, error) {
 	var result Result
-	var outputs []output
+	var outputs, sourceCopy []output
 	if err := requireFolder(options.Dir); err != nil {
 		return result, err
 	}
@@ -74,11 +75,13 @@ func Init(options Options) (Result, error) {
 		result = draft.result
 	}
 	if options.GoTest {
-		module, err := goModule(options.Source)
+		module, source, err := goModule(options)
 		if err != nil {
 			return Result{}, err
 		}
-		outputs = append(outputs, module...)
+		outputs, sourceCopy = append(outputs, module...), source
+		result.ToDo = append(result.ToDo, unlinked(options.Dir)...)
+		result.Notes = append(result.Notes, "features/"+sourceFolder+" is breakertest's source. Commit it, and the module runs wherever Go does.")
 		result.Next = append(result.Next, "(cd features && go test -count=1 -timeout 1h)")
 	}
 	if filepath.Clean(options.Dir) != "." && len(result.Next) > 0 {
@@ -86,16 +89,29 @@ func Init(options Options) (Result, error) {
 	}
 	for _, file := range outputs {
 		path := filepath.Join(options.Dir, file.path)
-		switch err := create(path, file.text); {
-		case err == nil:
-			result.Written = append(result.Written, path)
-		case errors.Is(err, fs.ErrExist):
-			result.Kept = append(result.Kept, path)
-		default:
+		if err := result.note(path, create(path, file.text)); err != nil {
 			return result, err
 		}
 	}
-	return result, nil
+	if sourceCopy == nil {
+		return result, nil
+	}
+	path := filepath.Join(options.Dir, "features", sourceFolder)
+	err := result.note(path, createFolder(path, sourceCopy))
+	return result, err
+}
+
+// note takes the error of creating a path, and returns it unless the path was there already.
+func (r *Result) note(path string, err error) error {
+	switch {
+	case err == nil:
+		r.Written = append(r.Written, path)
+	case errors.Is(err, fs.ErrExist):
+		r.Kept = append(r.Kept, path)
+	default:
+		return err
+	}
+	return nil
 }
 
 // Temporary gives the harness file that Init would write, and writes nothing. Its Path is where
