@@ -123,7 +123,10 @@ Scenario Outline: <n> more
 			t.Errorf("%s is %s, want %s", path, got, want)
 		}
 	}
-	for entry := range record.Read(options.Out) {
+	for entry, err := range record.Read(options.Out) {
+		if err != nil {
+			t.Fatal(err)
+		}
 		if end, is := entry.(record.ScenarioEnd); is {
 			report += string(end.Attachments[0].Body)
 		}

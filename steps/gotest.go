@@ -46,7 +46,7 @@ func Test(t *testing.T, options Options) {
 	if options.DryRun {
 		return
 	}
-	resolved.Rerun = func(scenario plan.Scenario) string { return rerunTest(t.Name(), scenario.Name) }
+	resolved.Rerun = func(scenario plan.Scenario) string { return options.rerunTest(t.Name(), scenario.Name) }
 
 	var subtests sync.WaitGroup
 	picked, outcomes := enter(t, &subtests, scenarios)

@@ -55,6 +55,10 @@ func (o Options) rerun(scenario plan.Scenario) string {
 	return shell.Words(append(command, place)...)
 }
 
-func rerunTest(test, scenario string) string {
-	return "go test ./... -count=1 -run " + shell.Words(test+"/"+regexp.QuoteMeta(strings.ReplaceAll(scenario, " ", "_")))
+func (o Options) rerunTest(test, scenario string) string {
+	var strict string
+	if o.Strict {
+		strict = "BREAKERTEST_STRICT=true "
+	}
+	return strict + "go test ./... -count=1 -run " + shell.Words(test+"/"+regexp.QuoteMeta(strings.ReplaceAll(scenario, " ", "_")))
 }
