@@ -55,6 +55,8 @@ type Scenario struct {
 	Steps       []Step   `json:"steps"`
 	// Rerun is the shell command that runs this scenario alone.
 	Rerun string `json:"rerun"`
+	// Gherkin is empty in older records.
+	Gherkin Gherkin `json:"gherkin,omitzero"`
 }
 
 // Step is one Gherkin step, a Background's included.
@@ -86,6 +88,8 @@ type ScenarioEnd struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// Logs holds, by application, the end of its log for a scenario that did not pass.
 	Logs map[string]string `json:"logs,omitempty"`
+	// Attachments are those of godog steps and hooks.
+	Attachments []Attachment `json:"attachments,omitempty"`
 }
 
 // StepStart marks the start of Scenario.Steps[Step].

@@ -142,6 +142,7 @@ func (m *masker) entry(entry Entry) Entry {
 			m.prose(&e.Steps[i].Text, &e.Steps[i].DocString)
 		}
 		m.prose(&e.Name, &e.Description)
+		e.Gherkin = m.gherkin(e.Gherkin)
 		e.Feature, e.Rerun = m.known.replace(e.Feature), m.known.replace(e.Rerun)
 		return e
 	case ScenarioStart:
@@ -154,7 +155,7 @@ func (m *masker) entry(entry Entry) Entry {
 	case ScenarioEnd:
 		m.prose(&e.Problem)
 		e.Warnings = m.learnAndMask(e.Warnings)
-		e.Logs = maps.Clone(e.Logs)
+		e.Logs, e.Attachments = maps.Clone(e.Logs), m.attachments(e.Attachments)
 		for app, log := range e.Logs {
 			m.prose(&log)
 			e.Logs[app] = log

@@ -101,6 +101,7 @@ func (r *Run) note(entry record.Entry) bool {
 	case record.ScenarioEnd:
 		return r.in(e.Scenario, e.At, func(s *Scenario) {
 			s.Verdict, s.Problem, s.Warnings, s.Logs, s.ended = e.Verdict, e.Problem, e.Warnings, e.Logs, true
+			s.Attachments = e.Attachments
 		})
 	case record.StepStart:
 		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *Scenario) {

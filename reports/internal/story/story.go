@@ -53,6 +53,8 @@ type Scenario struct {
 	Start, End time.Duration
 	Setup      record.ScenarioStart
 	Logs       map[string]string
+	// Attachments are those of godog steps and hooks.
+	Attachments []record.Attachment
 
 	Steps       []*Step
 	Traffic     []*Traffic

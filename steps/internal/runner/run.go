@@ -171,7 +171,7 @@ func (r *run) playAll(ctx context.Context, scenarios []*Scenario) {
 		s.id = i + 1
 		r.write(record.Scenario{
 			ID: s.id, Feature: s.Feature, Name: s.Name, Description: s.Description,
-			File: s.File, Line: s.Line, Tags: s.Tags, Steps: s.Steps, Rerun: r.Rerun(s.Scenario),
+			File: s.File, Line: s.Line, Tags: s.Tags, Steps: s.Steps, Rerun: r.Rerun(s.Scenario), Gherkin: s.Gherkin,
 		})
 	}
 	r.uses = usesBySetup(scenarios)
