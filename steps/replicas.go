@@ -116,8 +116,8 @@ func (r replicated) summed(total judge.Finding, parts []judge.Part) judge.Findin
 // BreakerOnReplicas reads one of the gateway's breakers on each replica, in the order of actuator.url.
 func (s *Scenario) BreakerOnReplicas(ctx context.Context, name string) ([]actuator.Breaker, error) {
 	var all []actuator.Breaker
-	for _, one := range s.session.Among(system.Gateway, runner.Replicas{}) {
-		breaker, err := s.session.Breaker(ctx, one.Name(), name)
+	for _, one := range s.call.Session.Among(system.Gateway, runner.Replicas{}) {
+		breaker, err := s.call.Session.Breaker(ctx, one.Name(), name)
 		if err != nil {
 			return nil, s.note(err)
 		}

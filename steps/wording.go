@@ -82,9 +82,10 @@ func (v *vocabulary) reword(text string) (string, runner.Scope) {
 }
 
 func (v *vocabulary) plain(text string) string {
-	// Such a sentence's text may have quotes inside, so no part of it is known to be outside them.
+	// Such a sentence's text may have quotes inside, so only its opening words are known to be outside them.
 	if sentence := v.find(text); sentence != nil && strings.Contains(sentence.Pattern.String(), `(".*")`) {
-		return text
+		opening, _, _ := strings.Cut(text, `"`)
+		return rewritten(plainUnits(opening), phrases) + text[len(opening):]
 	}
 	var plain strings.Builder
 	quoted := quotedWords.FindAllString(text, -1)

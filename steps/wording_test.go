@@ -26,6 +26,7 @@ func TestOtherWordsMeanTheSameSentence(t *testing.T) {
 		`all requests succeed`:                                        `no request failed`,
 		`all responses have status 200`:                               `every response have status 200`,
 		`all streams completed`:                                       `every stream completed`,
+		`all responses have JSON "a" equal to "5 seconds"`:            `every response have JSON "a" equal to "5 seconds"`,
 		`the 95th percentile response time is under 500 milliseconds`: `p95 latency is below 500ms`,
 		`p(99) is less than 1 second`:                                 `p99 latency is below 1s`,
 		`the median response time is below 50ms`:                      `p50 latency is below 50ms`,
