@@ -2,7 +2,7 @@
 GO_TEST = go test -count=1 -timeout 40m $(TESTFLAGS)
 SEED ?= 1
 
-.PHONY: build probe probe-check demo test test-slow test-long test-zipkin lint api docs load soak dist jre-image differential predictions mutate bench bench-probe
+.PHONY: build probe probe-check demo test test-slow test-long test-zipkin lint api docs load soak dist jre-image sender-image test-cluster differential predictions mutate bench bench-probe
 
 build:
 	go build -o bin/breakertest ./cmd/breakertest
@@ -66,6 +66,19 @@ dist:
 jre-image:
 	fixtures/stack/jre-image.sh
 
+SENDER_IMAGE ?= localhost/breakertest-sender
+SENDER_ARCH ?= $(shell go env GOARCH)
+
+sender-image:
+	CGO_ENABLED=0 GOOS=linux GOARCH=$(SENDER_ARCH) go build -o bin/breakertest-sender ./cmd/breakertest
+	internal/kube/image.sh bin/breakertest-sender $(SENDER_IMAGE) $(SENDER_ARCH)
+
+# Needs root, nginx and the programs of Kubernetes; docs/kubernetes.md lists them.
+test-cluster: sender-image
+	CGO_ENABLED=0 go build -o bin/pause ./internal/kube/clustertest/pause
+	go test -c -o bin/cluster.test ./internal/kube/clustertest
+	internal/kube/clustertest/cluster.sh bin/pause $(SENDER_IMAGE) bin/cluster.test -test.v -program bin/breakertest-sender -image $(SENDER_IMAGE) $(CLUSTER_TESTFLAGS)
+
 # Checks the breaker model against the real gateway on random histories.
 differential:
 	BREAKERTEST_SLOW=1 $(GO_TEST) -v ./features/differential -histories 200 -seed $(SEED) -out $(CURDIR)/out/differential
@@ -82,6 +95,7 @@ mutate:
 bench: build
 	go run ./bench $(BENCH)
 	go test -run '^$$' -bench Throughput -cpu 1 -benchtime 20x -count 3 ./fixtures/mock
+	go test -run '^$$' -bench Coordinator -cpu 1 -benchtime 1x -count 3 ./internal/senders
 
 # Each count starts two fresh gateways, one of them with the probe.
 bench-probe:

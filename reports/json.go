@@ -78,6 +78,7 @@ type jsonStep struct {
 	Latency  jsonLatency    `json:"latency,omitzero"`
 	Requests []jsonPart     `json:"requests,omitempty"`
 	Stages   []jsonPart     `json:"stages,omitempty"`
+	Senders  []jsonSender   `json:"senders,omitempty"`
 	Capacity *jsonCapacity  `json:"capacity,omitempty"`
 	Readings []jsonReading  `json:"readings,omitempty"`
 	Earlier  int64          `json:"earlierReadings,omitempty"`
@@ -180,6 +181,7 @@ func newJSONScenario(s *story.Scenario) jsonScenario {
 	for _, traffic := range s.Loads() {
 		step := &scenario.Steps[traffic.Step]
 		step.Latency, step.Requests, step.Stages = newJSONLatency(traffic.Latency), newJSONParts(traffic.ByRequest), newJSONParts(traffic.ByStage)
+		step.Senders = newJSONSenders(traffic.Senders)
 	}
 	for _, found := range s.Capacities {
 		scenario.Steps[found.Step].Capacity = newJSONCapacity(found)

@@ -29,6 +29,24 @@ type jsonLevel struct {
 	Failed  float64        `json:"failedPercent"`
 }
 
+type jsonSender struct {
+	Pod         string `json:"pod"`
+	Node        string `json:"node"`
+	Count       int64  `json:"count"`
+	Offset      millis `json:"clockOffsetMs"`
+	OffsetError millis `json:"clockErrorMs"`
+	MeanLag     millis `json:"meanLagMs"`
+	MaxLag      millis `json:"maxLagMs"`
+	Problem     string `json:"problem,omitempty"`
+}
+
+func newJSONSenders(senders []record.Sender) (all []jsonSender) {
+	for _, s := range senders {
+		all = append(all, jsonSender{s.Pod, s.Node, s.Recorded, millis(s.Offset), millis(s.OffsetError), millis(s.MeanLag), millis(s.MaxLag), s.Problem})
+	}
+	return all
+}
+
 func newJSONParts(parts []*story.Part) (all []jsonPart) {
 	for _, p := range parts {
 		all = append(all, jsonPart{p.Name, p.Failed, p.PerSecond, newJSONLatency(p.Latency)})

@@ -117,7 +117,7 @@ func (w *words) labelBody(target *load.Target) {
 	if len(target.Body) == 0 || whole.Header.Get("Content-Type") != "" || w.File.Headers.Get("Content-Type") != "" {
 		return
 	}
-	if target.Header = target.Header.Clone(); runner.BodyPlace(whole) == users.JSON {
+	if target.Header = target.Header.Clone(); users.PlaceOfBody(whole) == users.JSON {
 		target.Header.Set("Content-Type", "application/json")
 	} else if formBody.Match(target.Body) {
 		target.Header.Set("Content-Type", "application/x-www-form-urlencoded")

@@ -36,6 +36,7 @@ type cli struct {
 	Compare  compareCommand  `cmd:"" help:"Show what got better or worse between two runs; exit 1 if anything got worse."`
 	Export   exportCommand   `cmd:"" help:"Print a run's requests for 'vegeta report' and 'vegeta plot'."`
 	Init     initCommand     `cmd:"" help:"Write breakertest.yaml and a first feature for a Spring project."`
+	Sender   senderCommand   `cmd:"" hidden:"" help:"Send load in a pod of 'run --senders'."`
 }
 
 // exitCode ends a command that has already said all there is to say.

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/breakertest/breakertest/features"
+	"github.com/breakertest/breakertest/internal/kube"
 	"github.com/breakertest/breakertest/reports/record"
 	"github.com/breakertest/breakertest/steps"
 )
@@ -44,12 +46,20 @@ type runCommand struct {
 	FailFast    bool   `help:"Stop at the first scenario that does not pass."`
 	Strict      bool   `help:"Make a pass with a warning inconclusive."`
 	Watch       bool   `help:"Run again whatever is saved, on a system that is kept running."`
+	Senders     *int   `placeholder:"N" help:"Send the load from N pods of a Kubernetes Job, to an app given by url."`
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
 	run := steps.Reuse
-	if c.Watch {
+	switch {
+	case c.Watch && c.Senders != nil:
+		return errors.New("--watch would load the cluster at every save; leave out --watch or --senders")
+	case c.Watch:
 		run = steps.Watch
+	case c.Senders != nil:
+		run = func(ctx context.Context, options steps.Options) (record.Verdict, error) {
+			return steps.RunOnSenders(ctx, options, *c.Senders, kube.Connect)
+		}
 	}
 	return exitAfter(run(ctx, steps.Options{
 		Paths: c.Paths, Config: c.Config, Reference: c.Reference, Runtime: c.Runtime, Boot: c.Boot, Out: c.Out,

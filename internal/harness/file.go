@@ -41,6 +41,8 @@ type File struct {
 	Traces string
 	// Zipkin is the base URL of a server that gets the kept traces, if there is one.
 	Zipkin string
+	// Senders is nil if the file does not describe any.
+	Senders *Senders
 	// Secrets are the values that came from the environment into headers, properties, env,
 	// commands and answers.
 	Secrets []string

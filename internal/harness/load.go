@@ -144,6 +144,7 @@ func (r *reader) file(root value) *File {
 		"jre-image": func(v value) { file.JREImage = r.text(v) },
 		"traces":    func(v value) { file.Traces = r.oneOf(v, []string{SampledTraces, AllTraces, NoTraces}) },
 		"zipkin":    func(v value) { zipkin, file.Zipkin = v, zipkinPaths.ReplaceAllString(r.url(v), "") },
+		"senders":   func(v value) { file.Senders = r.senders(v) },
 		"jvm": func(v value) {
 			if file.JVM = r.text(v); file.JVM != ProductionJVM && file.JVM != QuickJVM {
 				r.fail(v, "write production for the JVM's own defaults and a full warm-up, or quick for a fast start")

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sort"
@@ -81,4 +82,19 @@ func (f Finding) UnlessDisturbed(stalls Stalls, from, to time.Duration, unprovok
 			Brief(still), Brief(to-from)) + remedy)
 	}
 	return f
+}
+
+// With gives the stretches in which either these or any of the others, which may overlap, stalled.
+func (s Stalls) With(others []record.Stall) Stalls {
+	all := slices.Concat(s, others)
+	slices.SortFunc(all, func(a, b record.Stall) int { return cmp.Compare(a.At, b.At) })
+	var merged Stalls
+	for _, stall := range all {
+		if last := len(merged) - 1; last >= 0 && stall.At <= merged[last].At+merged[last].Length {
+			merged[last].Length = max(merged[last].Length, stall.At+stall.Length-merged[last].At)
+		} else {
+			merged = append(merged, stall)
+		}
+	}
+	return merged
 }

@@ -32,3 +32,10 @@ func TestOnlyADisturbanceThatCouldDecideWithdrawsAFailure(t *testing.T) {
 		}
 	}
 }
+
+func TestStallsOfSeveralMachinesCountOnce(t *testing.T) {
+	merged := Stalls{{At: 10, Length: 10}}.With([]record.Stall{{At: 40, Length: 5}, {At: 15, Length: 10}, {At: 12, Length: 1}})
+	if len(merged) != 2 || merged.Within(0, 100) != 20 {
+		t.Errorf("they add up to %v", merged)
+	}
+}

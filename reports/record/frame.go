@@ -48,6 +48,7 @@ const (
 	kindCheck
 	kindCapacity
 	kindTraces
+	kindSenders
 )
 
 // firstEssentialKind starts the kinds without which a record would be misread. A reader skips
@@ -152,6 +153,8 @@ func encode(entry Entry) ([][]byte, error) {
 		k = kindCheck
 	case Capacity:
 		k = kindCapacity
+	case Senders:
+		k = kindSenders
 	default:
 		return nil, fmt.Errorf("%w: %T", errUnknownKind, entry)
 	}
@@ -211,6 +214,8 @@ func decode(k kind, payload []byte) (Entry, error) {
 		return decodeJSON[Check](payload)
 	case kindCapacity:
 		return decodeJSON[Capacity](payload)
+	case kindSenders:
+		return decodeJSON[Senders](payload)
 	}
 	if k < firstEssentialKind {
 		return nil, nil

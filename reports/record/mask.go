@@ -170,6 +170,12 @@ func (m *masker) entry(entry Entry) Entry {
 	case Capacity:
 		m.prose(&e.GaveWay, &e.Doubt)
 		return e
+	case Senders:
+		e.Items = slices.Clone(e.Items)
+		for i := range e.Items {
+			m.prose(&e.Items[i].Problem)
+		}
+		return e
 	case TrafficEnd:
 		m.prose(&e.Shortfall)
 		return e

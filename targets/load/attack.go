@@ -7,6 +7,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -25,6 +26,7 @@ type Attack struct {
 	offset time.Duration
 	pacer  pacer
 	pool   *pool
+	share  Share
 	stop   func()
 	done   chan struct{}
 	// claimed tells the pacer that a request has taken its Seq.
@@ -32,7 +34,7 @@ type Attack struct {
 
 	mu     sync.Mutex
 	manner *manner
-	// targeted counts the requests that have been given a target, and open has those of them that have not ended.
+	// targeted counts the requests that have been given a target, and open has those of them that have not ended, by that count.
 	targeted int64
 	open     map[int64]*exchange
 	ended    []record.Request
@@ -64,7 +66,10 @@ func Start(ctx context.Context, plan Plan) (*Attack, error) {
 		pool: newPool(to, plan.TLS, plan.Traffic), manner: manner, open: map[int64]*exchange{}, claimed: make(chan struct{}, 1),
 		done: make(chan struct{}), end: record.TrafficEnd{Traffic: plan.Traffic}, clock: newClock(),
 	}
-	a.pool.tracing = plan.Tracing
+	a.pool.tracing, a.share = plan.Tracing, plan.Share
+	if !plan.StartAt.IsZero() {
+		a.clock.began = plan.StartAt
+	}
 	if !plan.Epoch.IsZero() {
 		a.offset = a.clock.began.Sub(plan.Epoch)
 	}
@@ -72,7 +77,7 @@ func Start(ctx context.Context, plan Plan) (*Attack, error) {
 	if plan.paced() {
 		a.pacer = newRatePacer(plan, a.clock)
 	} else {
-		workers = max(plan.Clients, 1)
+		workers = cmp.Or(int(plan.Share.Size), max(plan.Clients, 1))
 		a.pacer = newClientPacer(plan, workers, a.clock)
 	}
 	a.stop = sync.OnceFunc(a.pacer.stop)
@@ -102,11 +107,19 @@ func (a *Attack) Amend(plan Plan) (from int64, err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.manner = manner
-	return a.targeted, nil
+	return a.share.seq(a.targeted), nil
 }
 
 // Stop sends nothing that is not yet due. Requests in flight run to their end.
 func (a *Attack) Stop() { a.stop() }
+
+// StopAt is Stop at a moment on the record's clock, so that all shares of a plan end alike.
+func (a *Attack) StopAt(moment time.Duration) {
+	if rate, paced := a.pacer.(*ratePacer); paced {
+		rate.endBy(moment - a.offset)
+	}
+	time.AfterFunc(moment-a.offset-a.clock.now(), a.stop)
+}
 
 // Done is closed when the last request has ended and can be taken.
 func (a *Attack) Done() <-chan struct{} { return a.done }
@@ -141,6 +154,9 @@ func (a *Attack) run(ctx context.Context, workers int) {
 		attacker.Stop()
 		a.pool.close()
 	})()
+	if a.clock.now() < 0 {
+		a.clock.sleepUntil(0)
+	}
 	// A duration of 0 leaves the end to the pacer: the attacker would drop a backlog unseen.
 	for result := range attacker.Attack(a.target, inOrder{a.pacer, a.claimed}, 0, "") {
 		a.keep(result)
@@ -176,7 +192,7 @@ func (a *Attack) keep(result *vegeta.Result) {
 		a.lastBody = string(result.Body)
 	}
 	request := x.got
-	request.Seq, request.Due, request.Lag, request.Latency = seq, a.offset+x.due, max(sent-x.due, 0), ended-min(x.due, sent)
+	request.Seq, request.Due, request.Lag, request.Latency = x.seq, a.offset+x.due, max(sent-x.due, 0), ended-min(x.due, sent)
 	// net/http drops a redirect whose Location it cannot parse, and that is an answer all the same.
 	if result.Code != 0 {
 		request.Status, request.Body = int(result.Code), a.lastBody

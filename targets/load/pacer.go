@@ -41,7 +41,7 @@ type clientPacer struct {
 }
 
 func newClientPacer(plan Plan, clients int, clock *clock) *clientPacer {
-	p := &clientPacer{clock: clock, count: plan.Count, pause: plan.Pause, ready: make(chan time.Duration, clients)}
+	p := &clientPacer{clock: clock, count: plan.Share.Among(plan.Count), pause: plan.Pause, ready: make(chan time.Duration, clients)}
 	for range clients {
 		p.ready <- 0
 	}
@@ -75,6 +75,7 @@ func (p *clientPacer) outcome(sent int64) (int64, string) { return sent, "" }
 type ratePacer struct {
 	schedule.Schedule
 	clock *clock
+	share Share
 	// end is the moment before which requests are due; stop brings it forward.
 	end      atomic.Int64
 	inFlight atomic.Int64
@@ -83,7 +84,7 @@ type ratePacer struct {
 }
 
 func newRatePacer(plan Plan, clock *clock) *ratePacer {
-	p := &ratePacer{Schedule: plan.schedule(), clock: clock}
+	p := &ratePacer{Schedule: plan.schedule(), clock: clock, share: plan.Share}
 	p.end.Store(int64(plan.Duration))
 	if plan.Duration == 0 {
 		p.end.Store(math.MaxInt64)
@@ -92,7 +93,7 @@ func newRatePacer(plan Plan, clock *clock) *ratePacer {
 }
 
 func (p *ratePacer) Pace(_ time.Duration, hits uint64) (time.Duration, bool) {
-	seq := int64(hits)
+	seq := p.share.seq(int64(hits))
 	due, now := p.Due(seq), p.clock.now()
 	if !p.wanted(seq) {
 		// The load lasts as long as was asked, even when its last request leaves earlier.
@@ -119,11 +120,13 @@ func (p *ratePacer) claim(seq int64) time.Duration { return p.Due(seq) }
 func (p *ratePacer) ended(time.Duration)           { p.inFlight.Add(-1) }
 
 func (p *ratePacer) stop() {
-	p.end.Store(min(p.end.Load(), int64(p.clock.now())))
+	p.endBy(max(p.clock.now(), 0))
 	p.clock.interrupt()
 }
 
+func (p *ratePacer) endBy(moment time.Duration) { p.end.Store(min(p.end.Load(), int64(moment))) }
+
 func (p *ratePacer) outcome(sent int64) (int64, string) {
-	asked := max(sent, p.DueBefore(time.Duration(p.end.Load())))
+	asked := max(sent, p.share.Among(p.DueBefore(time.Duration(p.end.Load()))))
 	return asked, p.backlog.shortfall(asked, sent)
 }

@@ -36,6 +36,10 @@ type Plan struct {
 	Tracing span.Tracing
 	// Epoch is the zero of all recorded times. The default is the start of the attack.
 	Epoch time.Time
+	// StartAt is when the schedule begins. The default is now.
+	StartAt time.Time
+	// Share, if set, is the part to send. Each request keeps the Seq, the target and the due time that it has in the whole.
+	Share Share
 	// Targets are requested in turn. They share one scheme, host and port.
 	Targets []Target
 	// Order, if set, takes the place of their turns: it is one round of indexes into Targets.

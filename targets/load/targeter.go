@@ -71,9 +71,9 @@ func (m *manner) target(seq int64) vegeta.Target {
 func (a *Attack) target(into *vegeta.Target) error {
 	x := &exchange{}
 	a.mu.Lock()
-	seq := a.targeted
+	seq := a.share.seq(a.targeted)
+	x.seq, x.due, x.manner, a.open[a.targeted] = seq, a.pacer.claim(seq), a.manner, x
 	a.targeted++
-	x.seq, x.due, x.manner, a.open[seq] = seq, a.pacer.claim(seq), a.manner, x
 	a.mu.Unlock()
 	a.claimed <- struct{}{}
 	*into = x.manner.target(seq)

@@ -51,6 +51,10 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	x := t.find(seq)
+	if x.seq != seq {
+		// The attacker counts only its own share of the requests.
+		request.Header[seqHeader][0] = strconv.FormatInt(x.seq, 10)
+	}
 	if t.send(request, x, time.Now()); x.got.Status == 0 {
 		return nil, errBroken
 	}

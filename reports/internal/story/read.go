@@ -131,6 +131,9 @@ func (r *Run) note(entry record.Entry) bool {
 	case record.TrafficEnd:
 		traffic := r.traffic[e.Traffic]
 		return traffic != nil && r.in(traffic.Scenario, e.At, func(*Scenario) { traffic.End = &e })
+	case record.Senders:
+		traffic := r.traffic[e.Traffic]
+		return traffic != nil && r.in(traffic.Scenario, noTime, func(*Scenario) { traffic.Senders = e.Items })
 	case record.Requests:
 		last := noTime
 		for i := range e.Items {

@@ -107,6 +107,8 @@ type Traffic struct {
 	Phases []*Phase
 	// ByRequest is empty for a load of one request, or of very many.
 	ByRequest, ByStage []*Part
+	// Senders are empty for load that the harness sent itself.
+	Senders []record.Sender
 
 	breakdown
 }

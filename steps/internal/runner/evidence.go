@@ -146,6 +146,8 @@ func (s *Session) attemptsDoubt(f *flow) string {
 	for i, way := range f.evidence.Routes {
 		switch _, isApp := s.stage.Apps[way.Upstream]; {
 		case s.scope.Request != "" && !f.isNamed(int64(i), s.scope.Request):
+		case f.evidence.Unjoined && way.Opaque && s.run.Senders != nil:
+			return "The app's own client passes no headers on, and the senders' clocks are too loosely known to join attempts to requests by time; leave out --senders, or count what the mock received."
 		case f.evidence.Unjoined && way.Opaque:
 			return "The app's own client passes no headers on, so attempts can be joined to requests only when those are sent one after another; send them so, or count what the mock received."
 		case f.evidence.Unjoined:
@@ -171,7 +173,13 @@ func (s *Session) AwaitResponse(ctx context.Context, limit time.Duration, suits 
 	}
 	s.mu.Unlock()
 	_, err = poll.Holds(ctx, limit, func() (bool, error) {
-		err := s.collect(ctx, s.Now() >= began+limit)
+		last := s.Now() >= began+limit
+		if last {
+			if err := s.flushSenders(ctx); err != nil {
+				return false, err
+			}
+		}
+		err := s.collect(ctx, last)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		return found, err
@@ -182,13 +190,16 @@ func (s *Session) AwaitResponse(ctx context.Context, limit time.Duration, suits 
 	return after, found, err
 }
 
-// unlessDisturbed withdraws a failure that the machine may have caused since the first traffic.
+// unlessDisturbed withdraws a failure that the machine or a lost sender may have caused since the first traffic.
 func (s *Session) unlessDisturbed(failure judge.Finding) judge.Finding {
 	if len(s.flows) == 0 {
 		return failure
 	}
 	now := s.Now()
 	time.Sleep(stallNotice)
+	if err := s.flushSenders(context.Background()); err != nil {
+		return failure.Undecided(err.Error())
+	}
 	stalls := s.Stalls()
 	s.mu.Lock()
 	defer s.mu.Unlock()

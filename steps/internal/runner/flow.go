@@ -21,13 +21,26 @@ import (
 // grace is how long calls get to end when a scenario finishes with its load still running.
 const grace = 500 * time.Millisecond
 
+// attack is load under way, from this process or from senders.
+type attack interface {
+	Take() []record.Request
+	Stop()
+	Done() <-chan struct{}
+	End() record.TrafficEnd
+}
+
 // flow is one traffic step's load, from its start until its last request is in the record.
 type flow struct {
 	record.Traffic
 	app    string
 	plan   load.Plan
-	attack *load.Attack
+	attack attack
 	cancel context.CancelFunc
+	// amend has the attack take up another flow's targets, and returns the first Seq that follows them.
+	amend func(next *flow) (from int64, err error)
+	// addressed are the plan's targets before the users' values are put in.
+	addressed []load.Target
+	users     *users.Table
 
 	// ended requests wait for the mocks' hits, and then join the evidence.
 	ended    []record.Request
@@ -95,18 +108,13 @@ func (s *stage) newFlow(id int, app string, plan load.Plan, table *users.Table, 
 	f := &flow{
 		Traffic:  record.Traffic{ID: id, BaseURL: s.Apps[app].URL, Rate: plan.Rate, EndRate: plan.EndRate, Duration: plan.Duration, Stages: plan.Stages},
 		evidence: attribution.Traffic{ID: id, SignedIn: mock.NameHeader},
-		app:      app, plan: plan, firstUser: firstUser,
+		app:      app, plan: plan, users: table, firstUser: firstUser,
 	}
-	f.plan.Traffic, f.plan.Epoch, f.plan.TLS, f.plan.Targets = id, s.epoch, s.Apps[app].TLS, nil
+	f.plan.Traffic, f.plan.Epoch, f.plan.TLS = id, s.epoch, s.Apps[app].TLS
 	var ways []*attribution.Route
-	var templates []targetTemplate
 	for _, target := range plan.Targets {
-		way, addressed := s.wayOfAll(app, target, table), s.address(app, target)
-		if table != nil {
-			templates = append(templates, newTargetTemplate(addressed, table))
-			addressed = templates[len(templates)-1].fill(table.Rows[0])
-		}
-		ways, f.plan.Targets = append(ways, way), append(f.plan.Targets, addressed)
+		way := s.wayOfAll(app, target, table)
+		ways, f.addressed = append(ways, way), append(f.addressed, s.address(app, target))
 		if way.Known {
 			f.Services = appendNew(appendNew(f.Services, way.Upstream), way.Upstreams...)
 			f.Breakers = appendNew(f.Breakers, way.Breakers...)
@@ -119,12 +127,9 @@ func (s *stage) newFlow(id int, app string, plan load.Plan, table *users.Table, 
 			f.Names = append(f.Names, target.Name)
 		}
 	}
+	f.plan.Targets = f.addressed
+	f.plan = table.InTurn(f.plan, firstUser)
 	s.describeTracing(f)
-	if table != nil {
-		f.plan.Vary = func(target int, use int64) load.Target {
-			return templates[target].fill(table.Rows[(firstUser+use)%int64(len(table.Rows))])
-		}
-	}
 	return f
 }
 
@@ -134,9 +139,9 @@ func (s *stage) wayOfAll(app string, target load.Target, table *users.Table) *at
 		return s.way(app, target)
 	}
 	target.Body = nil
-	t := newTargetTemplate(target, table)
-	way := s.way(app, t.fill(table.Rows[0]))
-	if way.Known && (t.url.Varies() || len(t.headers) > 0) && slices.ContainsFunc(table.Rows, func(row []string) bool { return s.way(app, t.fill(row)).ID != way.ID }) {
+	t := table.Template(target)
+	way := s.way(app, t.Fill(table.Rows[0]))
+	if way.Known && t.HeadVaries() && slices.ContainsFunc(table.Rows, func(row []string) bool { return s.way(app, t.Fill(row)).ID != way.ID }) {
 		return &attribution.Route{}
 	}
 	return way
@@ -153,7 +158,7 @@ func (s *stage) address(app string, target load.Target) load.Target {
 }
 
 // launch starts a flow's load. The observer must know of the flow before its first hit arrives.
-func (o *observer) launch(ctx context.Context, f *flow) (err error) {
+func (o *observer) launch(ctx context.Context, f *flow) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	// An app may still be at work on a request whose client hung up.
@@ -170,10 +175,12 @@ func (o *observer) launch(ctx context.Context, f *flow) (err error) {
 	f.Tracing.Alone, f.stageEnds = f.evidence.Alone, schedule.Ends(f.Stages)
 	f.plan.Tracing = f.Tracing
 	ctx, f.cancel = context.WithCancel(ctx)
-	if f.attack, err = load.Start(ctx, f.plan); err != nil {
+	local, err := load.Start(ctx, f.plan)
+	if err != nil {
 		f.cancel()
 		return err
 	}
+	f.attack, f.amend = local, func(next *flow) (int64, error) { return local.Amend(next.plan) }
 	o.write(f.Traffic)
 	o.flows = append(o.flows, f)
 	return nil

@@ -53,6 +53,8 @@ type Options struct {
 	Rerun func(plan.Scenario) string
 	// Keeper, if set, lends the run its systems, and has them back afterwards.
 	Keeper *Keeper
+	// Senders, if set, send the traffic steps.
+	Senders *Senders
 
 	links bool
 }

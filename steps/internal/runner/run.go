@@ -112,6 +112,7 @@ func (r *run) execute(outer context.Context, whole suite, body func(context.Cont
 	if err := body(ctx); err != nil {
 		halt(err)
 	}
+	r.closeSenders()
 	stopWatching()
 	watcher.Wait()
 
@@ -222,6 +223,10 @@ func (r *run) work(ctx context.Context, work *queue) {
 				r.halt(err)
 				return
 			}
+		}
+		if err := r.openSenders(ctx, current, scenario); err != nil {
+			r.halt(err)
+			return
 		}
 		if reusable := r.play(ctx, current, scenario); !reusable || fresh {
 			if r.Keeper != nil {

@@ -160,6 +160,10 @@ func (s *Session) Stalls() judge.Stalls {
 	time.Sleep(s.sentUntil + stallNotice - s.Now())
 	s.run.stallsMu.Lock()
 	defer s.run.stallsMu.Unlock()
+	if pods := s.run.Senders; pods != nil && pods.fleet != nil {
+		// Other tasks on this machine delay neither the app nor the senders.
+		return s.run.stalls.Own().With(pods.fleet.Stalls())
+	}
 	return slices.Clip(s.run.stalls)
 }
 

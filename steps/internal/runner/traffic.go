@@ -67,7 +67,7 @@ func (s *Session) Amend() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	next := s.newFlow(f.ID, f.app, load.Plan{Targets: f.bare, Order: f.plan.Order}, f.firstUser)
-	from, err := f.attack.Amend(next.plan)
+	from, err := f.amend(next)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,9 @@ func (s *Session) await(ctx context.Context, f *flow) (judge.Finding, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	finding := judge.Did(f.summary.String())
-	switch {
+	switch shared, isShared := f.attack.(sharedAttack); {
+	case isShared && shared.CutShort():
+		return finding, Refusal(finding.Undecided(f.end.Shortfall))
 	case f.summary.Unreached != "":
 		return finding, f.unreached()
 	case f.end.Shortfall != "":
