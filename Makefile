@@ -58,10 +58,20 @@ load: build
 soak: build
 	features/soak.sh
 
+# Each binary carries the Linux mock for both kinds of engine, so that containers need no Go.
+DIST_TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST_MOCKS ?= amd64 arm64
+DIST_BUILD = CGO_ENABLED=0 go build -trimpath -ldflags=-s
 dist:
-	for os in linux darwin; do for arch in amd64 arm64; do \
-	  CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags=-s -o dist/breakertest-$$os-$$arch ./cmd/breakertest || exit; \
-	done; done
+	rm -rf fixtures/mock/out
+	for arch in $(DIST_MOCKS); do \
+	  GOOS=linux GOARCH=$$arch $(DIST_BUILD) -o fixtures/mock/out/mock-linux-$$arch ./fixtures/mock/internal/mockd && \
+	  gzip -n fixtures/mock/out/mock-linux-$$arch || exit; \
+	done
+	for target in $(DIST_TARGETS); do \
+	  export GOOS=$${target%/*} GOARCH=$${target#*/}; \
+	  $(DIST_BUILD) -tags breakertest_dist -o dist/breakertest-$$GOOS-$$GOARCH$$(go env GOEXE) ./cmd/breakertest || exit; \
+	done
 
 jre-image:
 	fixtures/stack/jre-image.sh

@@ -23,7 +23,11 @@ func Install(made, path string) error {
 			return err
 		}
 	}
-	return os.Rename(made, path)
+	// Windows replaces no file that is open, as when another run has just installed the same one.
+	if err := os.Rename(made, path); err != nil && !Intact(path) {
+		return err
+	}
+	return nil
 }
 
 // Intact reports whether a file or folder is still as Install left it. A full disk, a cleaner or a CI

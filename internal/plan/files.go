@@ -67,7 +67,7 @@ func findFiles(disk fs.FS, paths []string) ([]featureFile, error) {
 }
 
 func expandPath(disk fs.FS, argument string) ([]featureFile, error) {
-	name, lines := splitLines(disk, filepath.Clean(argument))
+	name, lines := splitLines(disk, argument)
 	info, err := fs.Stat(disk, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -92,12 +92,15 @@ func splitLines(disk fs.FS, name string) (string, []int) {
 	for {
 		colon := strings.LastIndexByte(name, ':')
 		line, notNumber := strconv.Atoi(name[colon+1:])
-		if _, missing := fs.Stat(disk, name); colon < 0 || notNumber != nil || missing == nil {
-			return name, lines
+		if _, missing := fs.Stat(disk, join(name)); colon < len(filepath.VolumeName(name)) || notNumber != nil || missing == nil {
+			return join(name), lines
 		}
 		name, lines = name[:colon], append(lines, line)
 	}
 }
+
+// join gives forward slashes on every system: an fs.FS needs them, Windows takes them, and records then compare across systems.
+func join(parts ...string) string { return filepath.ToSlash(filepath.Clean(filepath.Join(parts...))) }
 
 // walk follows links, which fs.WalkDir would pass over without a word. Hidden entries are
 // editors' and file systems' litter.
@@ -108,7 +111,7 @@ func walk(disk fs.FS, folder string, ancestors []fs.FileInfo) ([]featureFile, er
 	}
 	var files []featureFile
 	for _, entry := range entries {
-		name := path.Join(folder, entry.Name())
+		name := join(folder, entry.Name())
 		isFeature := strings.EqualFold(path.Ext(name), ".feature")
 		if strings.HasPrefix(entry.Name(), ".") || entry.Type().IsRegular() && !isFeature {
 			continue
@@ -132,10 +135,11 @@ func walk(disk fs.FS, folder string, ancestors []fs.FileInfo) ([]featureFile, er
 }
 
 func suggestPath(disk fs.FS, name string) string {
-	entries, _ := fs.ReadDir(disk, path.Dir(name))
+	folder := join(filepath.Dir(name))
+	entries, _ := fs.ReadDir(disk, folder)
 	for _, entry := range entries {
 		if resembles(path.Base(name), entry.Name()) || path.Base(name)+".feature" == entry.Name() {
-			return fmt.Sprintf("did you mean %s?", path.Join(path.Dir(name), entry.Name()))
+			return fmt.Sprintf("did you mean %s?", join(folder, entry.Name()))
 		}
 	}
 	return "give a folder, a .feature file or FILE:LINE"

@@ -186,6 +186,10 @@ func (r *sourceReader) takeImport(location Setting[string], dir string) error {
 	scheme, file, hasScheme := strings.Cut(target, ":")
 	if !hasScheme {
 		file = target
+	} else if filepath.IsAbs(target) { // What looks like a scheme is a drive.
+		scheme, file = "file", target
+	} else if onDrive := strings.TrimLeft(file, "/"); scheme == "file" && filepath.IsAbs(onDrive) { // As in file:///C:/config.yml.
+		file = onDrive
 	}
 	origin := Origin{File: location.Origin.File, Line: location.Origin.Line}
 	switch {

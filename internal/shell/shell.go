@@ -2,20 +2,48 @@
 package shell
 
 import (
+	"os"
 	"regexp"
-	"slices"
+	"runtime"
 	"strings"
 )
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
-// Words quotes each word that a POSIX shell would otherwise change.
+// Words quotes each word that the user's shell would otherwise change.
 func Words(words ...string) string {
-	quoted := slices.Clone(words)
+	quote := posixWord
+	if runtime.GOOS == "windows" && os.Getenv("MSYSTEM") == "" { // Git Bash sets that.
+		quote = windowsWord
+	}
+	quoted := make([]string, len(words))
 	for i, word := range words {
-		if !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+		quoted[i] = quote(word)
 	}
 	return strings.Join(quoted, " ")
+}
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+func posixWord(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+var (
+	plainOnWindows = regexp.MustCompile(`^[\w+=:./\\-]+$`)
+	// PowerShell takes typographic quotes for plain ones.
+	changedInDoubleQuotes = regexp.MustCompile("[\"“”„$`%\n]|\\\\$")
+	singleQuote           = regexp.MustCompile(`['‘’‚‛]`)
+)
+
+// windowsWord suits both PowerShell and cmd where one spelling can, and otherwise PowerShell.
+func windowsWord(word string) string {
+	switch {
+	case plainOnWindows.MatchString(word):
+		return word
+	case !changedInDoubleQuotes.MatchString(word):
+		return `"` + word + `"`
+	}
+	return "'" + singleQuote.ReplaceAllString(word, "$0$0") + "'"
 }

@@ -35,7 +35,7 @@ func once[T []load.Target | *users.Table](d *Draft, known map[string]read[T], na
 	}
 	file, seen := known[name]
 	if !seen && d.FS != nil {
-		file.content, file.err = parse(d.FS, name)
+		file.content, file.err = parse(d.FS, filepath.ToSlash(name))
 	} else if !seen {
 		file.content, file.err = parse(os.DirFS(filepath.Dir(name)), filepath.Base(name))
 	}

@@ -12,9 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/testcontainers/testcontainers-go"
-
 	"github.com/breakertest/breakertest/fixtures/stack"
+	"github.com/breakertest/breakertest/internal/docker"
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/properties"
 	"github.com/breakertest/breakertest/internal/springconfig"
@@ -57,12 +56,12 @@ func (f fingerprint) addFile(path string) {
 }
 
 func (f fingerprint) addImage(ctx context.Context, image string) {
-	engine, err := testcontainers.NewDockerProvider()
+	engine, err := docker.Connect(ctx)
 	if err != nil {
 		return
 	}
 	defer engine.Close()
-	if found, err := engine.Client().ImageInspect(ctx, image); err == nil {
+	if _, found, err := engine.FindImage(ctx, image); err == nil {
 		f.addText("the image "+image, found.ID)
 	}
 }
@@ -101,7 +100,7 @@ func (o Options) SystemFiles() []string {
 }
 
 // programFiles are the kinds that a service's command reads. Others, such as a log, may change as it runs.
-var programFiles = []string{".sh", ".py", ".js", ".jar", ".conf", ".yml", ".yaml", ".properties"}
+var programFiles = []string{".sh", ".cmd", ".bat", ".ps1", ".py", ".js", ".jar", ".conf", ".yml", ".yaml", ".properties"}
 
 func programsOf(ctx context.Context, options Options, runtime string) fingerprint {
 	f := fingerprint{}
@@ -123,7 +122,7 @@ func programsOf(ctx context.Context, options Options, runtime string) fingerprin
 
 // systemVariables decide how an app is started, or are inherited by it.
 var systemVariables = []string{
-	"BREAKERTEST_JRE_IMAGE", "BREAKERTEST_PROBE", "DOCKER_HOST", "HOME", "JAVA_HOME", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "TZ", "USER",
+	"BREAKERTEST_JRE_IMAGE", "BREAKERTEST_PROBE", "DOCKER_CONTEXT", "DOCKER_HOST", "HOME", "JAVA_HOME", "LANG", "LC_ALL", "LC_CTYPE", "LD_LIBRARY_PATH", "TZ", "USER",
 }
 
 func environmentOf(file *harness.File) fingerprint {

@@ -30,8 +30,10 @@ func (r *run) claimOut() (release func(), err error) {
 	}
 	release = func() { _ = lock.Close() }
 	if err := reports.Clear(r.Out); err != nil {
-		_ = os.Remove(lock.Path())
-		release()
+		removed := os.Remove(lock.Path()) == nil
+		if release(); !removed { // Windows removes no open file.
+			_ = os.Remove(lock.Path())
+		}
 		return nil, err
 	}
 	return release, nil
@@ -63,13 +65,9 @@ func supersede(out, shard string, problem error) error {
 	if _, err := os.Stat(path); err != nil {
 		return nil
 	}
-	// A record that cannot be read may be a later release's, so it is kept too.
-	for entry, unreadable := range record.Read(path) {
-		if _, ran := entry.(record.Scenario); ran || unreadable != nil {
-			if err := os.Rename(path, filepath.Join(out, previousRecord)); err != nil {
-				return err
-			}
-			break
+	if worthKeeping(path) {
+		if err := os.Rename(path, filepath.Join(out, previousRecord)); err != nil {
+			return err
 		}
 	}
 	writer, err := record.Create(out)
@@ -83,6 +81,16 @@ func supersede(out, shard string, problem error) error {
 	}
 	_, err = draw(context.Background(), out)
 	return err
+}
+
+// worthKeeping holds for a record with a scenario, and for one that cannot be read, which may be a later release's.
+func worthKeeping(path string) bool {
+	for entry, unreadable := range record.Read(path) {
+		if _, ran := entry.(record.Scenario); ran || unreadable != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // lockFolder returns nil when another run holds the folder.

@@ -55,7 +55,7 @@ func NewLauncher(ctx context.Context, options Options) (*Launcher, error) {
 	}
 	needs := stack.Options{
 		Kind:      options.Runtime,
-		JREImage:  cmp.Or(os.Getenv("BREAKERTEST_JRE_IMAGE"), file.JREImage),
+		JREImage:  jreImage(file),
 		LocalOnly: localOnly(file),
 		Notify:    options.Notify,
 	}
@@ -199,7 +199,7 @@ func (l *Launcher) start(ctx context.Context, s *System, setup Setup) error {
 		return err
 	}
 	if err := s.startApps(ctx, setup); err != nil {
-		return err
+		return withJavaRemedy(err, l.Runtime())
 	}
 	if jar, err := bootjar.Open(s.file.Gateway.Jar); err == nil { // An image has no jar to read.
 		maps.Copy(s.Versions, jar.Versions())

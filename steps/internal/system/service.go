@@ -10,6 +10,7 @@ import (
 	"github.com/breakertest/breakertest/internal/harness"
 	"github.com/breakertest/breakertest/internal/link"
 	"github.com/breakertest/breakertest/internal/poll"
+	"github.com/breakertest/breakertest/internal/vacancy"
 	"github.com/breakertest/breakertest/internal/wiring"
 )
 
@@ -118,7 +119,11 @@ func (s *System) StopService(_ context.Context, name string) error {
 	}
 	program := service.program
 	service.program = nil
-	if err := program.Stop(); err != nil {
+	err = program.Stop()
+	if err == nil && len(service.spec.Command) > 0 {
+		err = vacancy.Check(service.spec.Address.String())
+	}
+	if err != nil {
 		return fmt.Errorf("cannot stop the service %q: %w", name, err)
 	}
 	return nil
