@@ -49,7 +49,7 @@ func Claim(project string) (*Server, error) {
 			return err
 		}
 		if err := s.listen(); err != nil {
-			return fmt.Errorf("cannot listen for commands: %w", errors.Join(err, os.RemoveAll(string(f))))
+			return fmt.Errorf("cannot listen for commands: %w", errors.Join(err, s.unlock(), os.RemoveAll(string(f))))
 		}
 		return nil
 	})
@@ -57,10 +57,10 @@ func Claim(project string) (*Server, error) {
 
 func (s *Server) listen() error {
 	lock := s.folder.lock()
+	s.unlock = lock.Close
 	if err := errors.Join(os.Mkdir(s.Folder(), 0o700), lock.Lock()); err != nil {
 		return err
 	}
-	s.unlock = lock.Close
 	return s.folder.withAddress(func(address *net.UnixAddr) (err error) {
 		if s.listener, err = net.ListenUnix("unix", address); err != nil {
 			return err
