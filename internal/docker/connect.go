@@ -67,7 +67,7 @@ func connect(ctx context.Context) (*Engine, error) {
 		return nil, fmt.Errorf("%s names %s, but this process already uses the engine at %s", chosen.origin, chosen.host, used)
 	}
 	testcontainers.WithDefaultBridgeNetwork(defaultNetwork(ctx, provider.Client())).ApplyDockerTo(provider.DockerProviderOptions)
-	provider.SetClient(exactNames{provider.Client()})
+	provider.SetClient(correctingClient{provider.Client()})
 	return &Engine{provider, chosen}, nil
 }
 

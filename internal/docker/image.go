@@ -29,22 +29,3 @@ func (e *Engine) FindImage(ctx context.Context, image string) (name string, foun
 	}
 	return image, found, err
 }
-
-// exactMark looks like a registry, and never reaches the engine.
-const exactMark = "exact.invalid/"
-
-// Exact keeps Testcontainers from putting the mirror's prefix before a name in a request for a container.
-// It would do so even for an image that exists on this machine alone.
-func Exact(image string) string { return exactMark + image }
-
-// exactNames takes the mark off again.
-type exactNames struct{ client.APIClient }
-
-func (c exactNames) ImageInspect(ctx context.Context, image string, options ...client.ImageInspectOption) (client.ImageInspectResult, error) {
-	return c.APIClient.ImageInspect(ctx, strings.TrimPrefix(image, exactMark), options...)
-}
-
-func (c exactNames) ContainerCreate(ctx context.Context, options client.ContainerCreateOptions) (client.ContainerCreateResult, error) {
-	options.Config.Image = strings.TrimPrefix(options.Config.Image, exactMark)
-	return c.APIClient.ContainerCreate(ctx, options)
-}

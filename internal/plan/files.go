@@ -92,7 +92,7 @@ func splitLines(disk fs.FS, name string) (string, []int) {
 	for {
 		colon := strings.LastIndexByte(name, ':')
 		line, notNumber := strconv.Atoi(name[colon+1:])
-		if _, missing := fs.Stat(disk, join(name)); colon < len(filepath.VolumeName(name)) || notNumber != nil || missing == nil {
+		if _, missing := fs.Stat(disk, join(name)); colon < 0 || notNumber != nil || missing == nil {
 			return join(name), lines
 		}
 		name, lines = name[:colon], append(lines, line)
