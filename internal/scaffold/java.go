@@ -1,12 +1,13 @@
 package scaffold
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
+
+	"github.com/breakertest/breakertest/internal/bootjar"
 )
 
 // imageJava is the release in the container runtime's default image.
@@ -19,8 +20,7 @@ func (d *draft) checkJava() {
 	}
 	needed := d.jar.Java()
 	if needed > imageJava {
-		const longTermEvery = 4
-		d.JREImage = fmt.Sprintf("eclipse-temurin:%d-jre", needed+(longTermEvery-(needed-imageJava)%longTermEvery)%longTermEvery)
+		d.JREImage = bootjar.JREImage(needed)
 	}
 	if home, release := installedJava(); release > 0 && release < needed {
 		d.toDo("The jar needs Java %d, and the one in %s is %d. Point JAVA_HOME at a newer one, or run in containers.", needed, home, release)

@@ -101,9 +101,9 @@ func (t *transport) explain(m *manner, err error, otherwise record.Break) (recor
 		return record.BreakGaveUp, err.Error()
 	case outOfFiles(err):
 		return record.BreakResources, "too many open files: each request in flight needs one, so raise the limit with ulimit -n"
-	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, syscall.EADDRINUSE):
+	case errors.Is(err, errNoAddress), errors.Is(err, errAddressInUse):
 		return record.BreakResources, "no local port is free: send fewer requests that each need a new connection"
-	case errors.Is(err, syscall.ENOBUFS), errors.Is(err, syscall.ENOMEM):
+	case errors.Is(err, errNoBuffers), errors.Is(err, syscall.ENOMEM):
 		return record.BreakResources, "the system has no memory for another connection"
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return otherwise, "the connection was closed before the response was complete"

@@ -52,7 +52,7 @@ mocks:
 }
 
 func fakeJava() {
-	if os.Args[1] == "-version" {
+	if os.Args[len(os.Args)-1] == "-version" {
 		fmt.Println(`openjdk version "21.0.1"`)
 		return
 	}
