@@ -72,6 +72,7 @@ dist:
 	  export GOOS=$${target%/*} GOARCH=$${target#*/}; \
 	  $(DIST_BUILD) -tags breakertest_dist -o dist/breakertest-$$GOOS-$$GOARCH$$(go env GOEXE) ./cmd/breakertest || exit; \
 	done
+	rm -r fixtures/mock/out
 
 jre-image:
 	fixtures/stack/jre-image.sh

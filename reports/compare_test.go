@@ -133,9 +133,9 @@ func TestCompareAllowsForAProbeThatJustMissesTheHealing(t *testing.T) {
 		s.write(record.ScenarioEnd{Scenario: 1, At: s.now, Verdict: record.Passed})
 		return s.end()
 	}
-	lucky := run(20*ms, 9990*ms)
+	quickRecovery := run(20*ms, 9990*ms)
 	for after, want := range map[string]record.Verdict{run(ms, 9990*ms): record.Passed, run(20*ms, 15*time.Second): record.Failed} {
-		if got, err := Compare(t.Context(), CompareOptions{Old: lucky, New: after, Tolerance: 50, Slack: 100 * ms}); err != nil || got.Verdict != want {
+		if got, err := Compare(t.Context(), CompareOptions{Old: quickRecovery, New: after, Tolerance: 50, Slack: 100 * ms}); err != nil || got.Verdict != want {
 			t.Errorf("%+v, %v; want %s", got.result.Changes, err, want)
 		}
 	}

@@ -122,7 +122,7 @@ func cucumberTags(names []string) (tags []cucumberTag) {
 }
 
 // cucumberElements are the scenario, after its Background if it has one.
-func cucumberElements(s *story.Scenario, id string) []cucumberElement {
+func cucumberElements(s *story.PlayedScenario, id string) []cucumberElement {
 	steps, gherkin := cucumberSteps(s), s.Gherkin
 	inherited := max(min(gherkin.Inherited, len(steps)-1), 0)
 	scenario := cucumberElement{Type: "scenario", Steps: steps[inherited:], Started: cucumberTime(s.Run.Started.Add(s.Start)), cucumberHeading: cucumberHeading{
@@ -137,7 +137,7 @@ func cucumberElements(s *story.Scenario, id string) []cucumberElement {
 
 func cucumberTime(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
-func cucumberSteps(s *story.Scenario) []cucumberStep {
+func cucumberSteps(s *story.PlayedScenario) []cucumberStep {
 	var steps []cucumberStep
 	for i := range s.Steps {
 		steps = append(steps, newCucumberStep(s, i))
@@ -161,7 +161,7 @@ func cucumberSteps(s *story.Scenario) []cucumberStep {
 	return steps
 }
 
-func newCucumberStep(s *story.Scenario, i int) cucumberStep {
+func newCucumberStep(s *story.PlayedScenario, i int) cucumberStep {
 	step := s.Steps[i]
 	c := cucumberStep{Keyword: words.Line(step.Keyword) + " ", Name: words.Line(step.Text), Line: step.Line}
 	c.Match.Location = fmt.Sprintf("%s:%d", words.Line(s.File), step.Line)

@@ -138,7 +138,7 @@ type jsonBreaker struct {
 	ChanceRate float64 `json:"chanceRate,omitempty"`
 }
 
-func linkTo(s *story.Scenario) string {
+func linkTo(s *story.PlayedScenario) string {
 	if s == nil {
 		return ""
 	}

@@ -167,7 +167,7 @@ func writeJSON(w io.Writer, s *story.Story) error {
 	return encoder.Encode(summary)
 }
 
-func newJSONScenario(s *story.Scenario) jsonScenario {
+func newJSONScenario(s *story.PlayedScenario) jsonScenario {
 	scenario := jsonScenario{
 		Feature: s.Feature, Name: s.Name, File: s.File, Line: s.Line, Link: linkTo(s), Tags: s.Tags, Verdict: story.Name(s.Verdict),
 		Problem: s.Problem, Warnings: s.Warnings, Rerun: s.Rerun, Duration: millis(s.Length()), Latency: newJSONLatency(s.Latency),

@@ -116,7 +116,7 @@ func (all *junitSuites) add(c junitCase, run *story.Run) {
 	}
 }
 
-func newJUnitCase(s *story.Scenario) junitCase {
+func newJUnitCase(s *story.PlayedScenario) junitCase {
 	c := junitCase{Name: words.Line(s.Name), Class: words.Line(s.Feature), File: words.Line(s.File), Time: junitSeconds(s.Length())}
 	for _, step := range s.Steps {
 		c.Steps += fmt.Sprintf("%-12s %s\n", step.Verdict, words.Line(step.Keyword+" "+step.Text))
@@ -151,7 +151,7 @@ func junitNotices(s *story.Story) (text string) {
 }
 
 // headline explains in one line why a scenario did not pass.
-func headline(s *story.Scenario) string {
+func headline(s *story.PlayedScenario) string {
 	var parts []string
 	for _, fact := range s.Explanation() {
 		if fact.Label != "step" && fact.Label != "read" {

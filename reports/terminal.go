@@ -119,13 +119,13 @@ func (s Summary) WriteText(w io.Writer) error {
 	return err
 }
 
-func fullExplanation(s *story.Scenario) []story.Fact {
+func fullExplanation(s *story.PlayedScenario) []story.Fact {
 	facts := append([]story.Fact{{Label: "at", Text: s.Place()}}, s.Explanation()...)
 	return append(facts, story.Fact{Label: "rerun", Text: s.Rerun})
 }
 
 // groupExplanation explains the first of the scenarios that share a cause, and names the others.
-func groupExplanation(group []*story.Scenario) []story.Fact {
+func groupExplanation(group []*story.PlayedScenario) []story.Fact {
 	const mostNamed = 10
 	facts, others := fullExplanation(group[0]), group[1:]
 	if len(others) == 0 {

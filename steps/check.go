@@ -18,7 +18,7 @@ func Check(ctx context.Context, options Options, asked check.Options) (reports.S
 	}
 	if options.Config == "" {
 		// With no harness file on disk, no command runs one scenario alone.
-		resolved.Rerun = func(plan.Scenario) string { return "" }
+		resolved.Rerun = func(plan.ParsedScenario) string { return "" }
 	}
 	return runner.Check(ctx, resolved, asked)
 }

@@ -46,7 +46,7 @@ func Test(t *testing.T, options Options) {
 	if options.DryRun {
 		return
 	}
-	resolved.Rerun = func(scenario plan.Scenario) string { return options.rerunTest(t.Name(), scenario.Name) }
+	resolved.Rerun = func(scenario plan.ParsedScenario) string { return options.rerunTest(t.Name(), scenario.Name) }
 
 	var subtests sync.WaitGroup
 	picked, outcomes := enter(t, &subtests, scenarios)
@@ -65,7 +65,7 @@ func Test(t *testing.T, options Options) {
 		})
 		defer timer.Stop()
 	}
-	verdict, err := execute(ctx, resolved, picked, func(scenario *runner.Scenario, outcome runner.Outcome) { outcomes[scenario] <- outcome })
+	verdict, err := execute(ctx, resolved, picked, func(scenario *runner.BoundScenario, outcome runner.Outcome) { outcomes[scenario] <- outcome })
 	for _, outcome := range outcomes {
 		close(outcome)
 	}
@@ -79,9 +79,9 @@ func Test(t *testing.T, options Options) {
 
 // enter begins a subtest for each scenario and leaves it waiting for its outcome. Only by
 // beginning one can a test learn whether -run picks it, and the record must know in advance.
-func enter(t *testing.T, subtests *sync.WaitGroup, scenarios []*runner.Scenario) ([]*runner.Scenario, map[*runner.Scenario]chan runner.Outcome) {
-	var picked []*runner.Scenario
-	outcomes := map[*runner.Scenario]chan runner.Outcome{}
+func enter(t *testing.T, subtests *sync.WaitGroup, scenarios []*runner.BoundScenario) ([]*runner.BoundScenario, map[*runner.BoundScenario]chan runner.Outcome) {
+	var picked []*runner.BoundScenario
+	outcomes := map[*runner.BoundScenario]chan runner.Outcome{}
 	for _, scenario := range scenarios {
 		outcome, entered := make(chan runner.Outcome, 1), make(chan bool, 1)
 		subtests.Go(func() {

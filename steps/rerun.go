@@ -14,7 +14,7 @@ import (
 )
 
 // rerun is the command line that runs one scenario as these options would.
-func (o Options) rerun(scenario plan.Scenario) string {
+func (o Options) rerun(scenario plan.ParsedScenario) string {
 	bundled := o.FS == fs.FS(features.Files)
 	if o.FS != nil && !bundled || o.Steps != nil || o.ScenarioInitializer != nil {
 		// Only the program that holds the file or the steps can run it.

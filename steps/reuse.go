@@ -56,7 +56,7 @@ func (r runRequest) carryOut(ctx context.Context, keeper *runner.Keeper) control
 	default:
 		return result
 	}
-	return r.play(ctx, func(runner.Options, []*runner.Scenario) (*runner.Keeper, string) { return keeper, "" })
+	return r.play(ctx, func(runner.Options, []*runner.BoundScenario) (*runner.Keeper, string) { return keeper, "" })
 }
 
 func (r runRequest) offer(ctx context.Context) (control.Result, error) {
@@ -81,7 +81,7 @@ func isStream(path string) bool {
 }
 
 // play plans the run, and plays it with the keeper that choose gives, unless that declines it.
-func (r runRequest) play(ctx context.Context, choose func(runner.Options, []*runner.Scenario) (keeper *runner.Keeper, declined string)) (result control.Result) {
+func (r runRequest) play(ctx context.Context, choose func(runner.Options, []*runner.BoundScenario) (keeper *runner.Keeper, declined string)) (result control.Result) {
 	resolved, scenarios, err := r.Options.plan(ctx)
 	if err != nil && ctx.Err() != nil {
 		say(r.Options.output(), "Interrupted before anything was started.")
@@ -99,7 +99,7 @@ func (r runRequest) play(ctx context.Context, choose func(runner.Options, []*run
 	if r.Options.DryRun {
 		result.Verdict, err = describePlan(resolved, scenarios)
 	} else {
-		result.Verdict, err = execute(ctx, resolved, scenarios, func(*runner.Scenario, runner.Outcome) {})
+		result.Verdict, err = execute(ctx, resolved, scenarios, func(*runner.BoundScenario, runner.Outcome) {})
 	}
 	if err != nil {
 		result.Problem = err.Error()
@@ -107,8 +107,8 @@ func (r runRequest) play(ctx context.Context, choose func(runner.Options, []*run
 	return result
 }
 
-func editedFirst(scenarios []*runner.Scenario, known []string) (ordered []*runner.Scenario, digests []string) {
-	var unchanged []*runner.Scenario
+func editedFirst(scenarios []*runner.BoundScenario, known []string) (ordered []*runner.BoundScenario, digests []string) {
+	var unchanged []*runner.BoundScenario
 	for _, scenario := range scenarios {
 		digest := scenario.Digest()
 		if digests = append(digests, digest); slices.Contains(known, digest) {

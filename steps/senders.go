@@ -36,10 +36,10 @@ func RunOnSenders(ctx context.Context, options Options, count int, connect sende
 		return record.Inconclusive, errors.Join(err, runner.Refuse(resolved.Out, options.Shard, err))
 	}
 	resolved.Senders = runner.NewSenders(cluster, count, scenarios)
-	resolved.Rerun = func(scenario plan.Scenario) string {
+	resolved.Rerun = func(scenario plan.ParsedScenario) string {
 		return strings.Replace(options.rerun(scenario), "breakertest run", fmt.Sprintf("breakertest run --senders %d", count), 1)
 	}
-	return execute(ctx, resolved, scenarios, func(*runner.Scenario, runner.Outcome) {})
+	return execute(ctx, resolved, scenarios, func(*runner.BoundScenario, runner.Outcome) {})
 }
 
 func checkSenders(file *harness.File, count int) error {

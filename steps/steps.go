@@ -34,14 +34,14 @@ func Run(ctx context.Context, options Options) (record.Verdict, error) {
 	case options.DryRun:
 		return describePlan(resolved, scenarios)
 	}
-	return execute(ctx, resolved, scenarios, func(*runner.Scenario, runner.Outcome) {})
+	return execute(ctx, resolved, scenarios, func(*runner.BoundScenario, runner.Outcome) {})
 }
 
 // plan returns as soon as ctx ends, though a file may be slow to read.
-func (o Options) plan(ctx context.Context) (runner.Options, []*runner.Scenario, error) {
+func (o Options) plan(ctx context.Context) (runner.Options, []*runner.BoundScenario, error) {
 	type planned struct {
 		options   runner.Options
-		scenarios []*runner.Scenario
+		scenarios []*runner.BoundScenario
 		err       error
 	}
 	done := make(chan planned, 1)
@@ -72,7 +72,7 @@ func (o Options) plan(ctx context.Context) (runner.Options, []*runner.Scenario, 
 	return p.options, nil, p.err
 }
 
-func describePlan(options runner.Options, scenarios []*runner.Scenario) (record.Verdict, error) {
+func describePlan(options runner.Options, scenarios []*runner.BoundScenario) (record.Verdict, error) {
 	var text strings.Builder
 	steps, verdict, said := 0, record.Passed, map[string]bool{}
 	for _, scenario := range scenarios {
@@ -92,9 +92,9 @@ func describePlan(options runner.Options, scenarios []*runner.Scenario) (record.
 	return verdict, err
 }
 
-func execute(ctx context.Context, options runner.Options, scenarios []*runner.Scenario, ended func(*runner.Scenario, runner.Outcome)) (record.Verdict, error) {
+func execute(ctx context.Context, options runner.Options, scenarios []*runner.BoundScenario, ended func(*runner.BoundScenario, runner.Outcome)) (record.Verdict, error) {
 	var played atomic.Bool
-	summary, err := runner.Run(ctx, options, scenarios, func(scenario *runner.Scenario, outcome runner.Outcome) {
+	summary, err := runner.Run(ctx, options, scenarios, func(scenario *runner.BoundScenario, outcome runner.Outcome) {
 		played.Store(true)
 		ended(scenario, outcome)
 	})

@@ -19,7 +19,7 @@ func TestEveryAssertionHasAClaimThatMustFail(t *testing.T) {
 	_, scenarios, err := options.plan(t.Context())
 	testenv.Check(t, err)
 	for _, sentence := range builtIn().sentences {
-		tried := slices.ContainsFunc(scenarios, func(s *runner.Scenario) bool { return sentence.Pattern.MatchString(s.Steps[len(s.Steps)-1].Text) })
+		tried := slices.ContainsFunc(scenarios, func(s *runner.BoundScenario) bool { return sentence.Pattern.MatchString(s.Steps[len(s.Steps)-1].Text) })
 		if sentence.Asserts && !tried {
 			t.Errorf("no scenario of %s ends in a step like: %s", untrue.Paths[0], sentence.Example)
 		}

@@ -194,7 +194,7 @@ func (h *host) run(ctx context.Context, asked runRequest) control.Result {
 		return control.Result{Declined: "it cannot read this run's input, which comes through a pipe"}
 	}
 	lent := false
-	result := asked.play(ctx, func(options runner.Options, scenarios []*runner.Scenario) (*runner.Keeper, string) {
+	result := asked.play(ctx, func(options runner.Options, scenarios []*runner.BoundScenario) (*runner.Keeper, string) {
 		if why := h.live.Declines(ctx, options, scenarios, asked.Watching); why != "" {
 			return nil, why
 		}

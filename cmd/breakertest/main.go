@@ -1,4 +1,4 @@
-// Command breakertest proves that a Spring Cloud Gateway's breakers, timeouts and fallbacks
+// Command breakertest proves that a Spring app's circuit breakers, timeouts and fallbacks
 // do what its team believes.
 package main
 
@@ -23,7 +23,7 @@ type cli struct {
 
 	Check    checkCommand    `cmd:"" help:"Start a built Spring project, and list what is wrong with its breakers, with proof."`
 	Demo     demoCommand     `cmd:"" help:"Run the headline features on the bundled reference system."`
-	Run      runCommand      `cmd:"" help:"Run features against your gateway."`
+	Run      runCommand      `cmd:"" help:"Run features against your app."`
 	Up       upCommand       `cmd:"" help:"Keep the system running, for curl, 'do' and quick runs."`
 	Do       doCommand       `cmd:"" help:"Play one step on the system that is up."`
 	Down     downCommand     `cmd:"" help:"Stop the system that is up."`
@@ -70,7 +70,7 @@ func execute(args []string) int {
 
 	parser := kong.Must(&cli{},
 		kong.Name("breakertest"),
-		kong.Description("Proves that a Spring Cloud Gateway's breakers, timeouts and fallbacks do what you believe.\n\n"+
+		kong.Description("Proves that a Spring app's circuit breakers, timeouts and fallbacks do what you believe.\n\n"+
 			"Exit codes: 0 passed, 1 failed, 2 bad input or a missing prerequisite, 3 inconclusive."),
 		kong.Vars{"version": version.String()},
 		kong.BindToProvider(interruptible),

@@ -10,8 +10,8 @@ import (
 	"github.com/breakertest/breakertest/reports/record"
 )
 
-// Route is what is known of the way that a request takes through an app.
-type Route struct {
+// Way is what is known of the way that a request takes through an app.
+type Way struct {
 	// Known is false when the request could not be matched to one entry point.
 	Known bool
 	ID    string
@@ -67,7 +67,7 @@ func (a attempt) healthyBy(end time.Duration) bool {
 // call is a request joined to what the mocks saw of it.
 type call struct {
 	Request *record.Request
-	Route   *Route
+	Route   *Way
 	// LastHit is the last of the request's attempts, if it made any.
 	LastHit attempt
 	// Writer is the mock whose name the response carries, if any.
@@ -85,9 +85,9 @@ type call struct {
 	Hits, Nearby []attempt
 }
 
-// unprovoked reports whether a timeout ended the call although its mock was up and meant to
+// timedOutNeedlessly reports whether a timeout ended the call although its mock was up and meant to
 // answer well within the time that the call took.
-func (c call) unprovoked() bool {
+func (c call) timedOutNeedlessly() bool {
 	r := c.Request
 	timedOut := r.EndedBy == record.ByTimeLimiter || r.EndedBy == record.ByResponseTimeout
 	return timedOut && c.Route.Mocked && !c.Refusing && len(c.Nearby) == 0 &&

@@ -78,7 +78,7 @@ func TestRequestsOnAWayWrittenInCode(t *testing.T) {
 			status: 200, crowded: true, events: []*Event{rejected(ms), rejected(2 * ms)}, ender: record.ByOpenBreaker, source: record.FromFallback,
 		},
 	} {
-		traffic := Traffic{ID: 1, Alone: !c.crowded, Routes: []*Route{
+		traffic := Traffic{ID: 1, Alone: !c.crowded, Routes: []*Way{
 			{Known: true, Opaque: true, Mocked: true, Upstreams: []string{"users", "orders"}, Breakers: []string{"cb", "other"}},
 		}}
 		for mock, received := range c.hits {
@@ -99,16 +99,16 @@ func TestRequestsOnAWayWrittenInCode(t *testing.T) {
 
 func TestAnAppsOwnAnswerIsNeitherAnUpstreamsNorAFallbacks(t *testing.T) {
 	for name, c := range map[string]struct {
-		route    Route
+		route    Way
 		rejected bool
 		want     record.Source
 	}{
-		"another app, which made no call":  {route: Route{Direct: true, Mocked: true}, want: record.FromGateway},
-		"one that may call a real service": {route: Route{Direct: true}, want: record.FromUnknown},
-		"an exception handler's 200":       {route: Route{Mocked: true}, rejected: true, want: record.FromGateway},
+		"another app, which made no call":  {route: Way{Direct: true, Mocked: true}, want: record.FromGateway},
+		"one that may call a real service": {route: Way{Direct: true}, want: record.FromUnknown},
+		"an exception handler's 200":       {route: Way{Mocked: true}, rejected: true, want: record.FromGateway},
 	} {
 		c.route.Known, c.route.Opaque = true, true
-		traffic := Traffic{ID: 1, Routes: []*Route{&c.route}, Watched: true}
+		traffic := Traffic{ID: 1, Routes: []*Way{&c.route}, Watched: true}
 		if c.rejected {
 			traffic.AddEvent(rejected(ms))
 			traffic.AddErrorPage(0)
@@ -121,9 +121,9 @@ func TestAnAppsOwnAnswerIsNeitherAnUpstreamsNorAFallbacks(t *testing.T) {
 }
 
 func TestARequestKeepsTheRouteThatItWasSentOn(t *testing.T) {
-	traffic := Traffic{Routes: []*Route{{ID: "a"}, {ID: "b"}}}
-	traffic.Reroute(3, []*Route{{ID: "c"}, {ID: "d"}})
-	traffic.Reroute(3, []*Route{{ID: "e"}, {ID: "f"}})
+	traffic := Traffic{Routes: []*Way{{ID: "a"}, {ID: "b"}}}
+	traffic.Reroute(3, []*Way{{ID: "c"}, {ID: "d"}})
+	traffic.Reroute(3, []*Way{{ID: "e"}, {ID: "f"}})
 	for seq, want := range "abafe" {
 		if got := traffic.Route(int64(seq)).ID; got != string(want) {
 			t.Errorf("request %d took %s, want %c", seq, got, want)
@@ -132,7 +132,7 @@ func TestARequestKeepsTheRouteThatItWasSentOn(t *testing.T) {
 }
 
 func TestAnEventThatNamesItsRequestExplainsNoOther(t *testing.T) {
-	traffic := Traffic{ID: 1, Routes: []*Route{{Known: true, Opaque: true, Mocked: true, Upstreams: []string{"users"}, Breakers: []string{"cb"}}}}
+	traffic := Traffic{ID: 1, Routes: []*Way{{Known: true, Opaque: true, Mocked: true, Upstreams: []string{"users"}, Breakers: []string{"cb"}}}}
 	traffic.AddEvent(signs.Read(record.BreakerEvent{At: ms, Breaker: "cb", Type: "SUCCESS", Traffic: 1, Seq: 0}))
 	traffic.AddEvent(signs.Read(record.BreakerEvent{At: ms, Breaker: "cb", Type: "NOT_PERMITTED", Traffic: 1, Seq: 1}))
 	traffic.AddEnded([]record.Request{{Seq: 0, Status: 200, Latency: 5 * ms}, {Seq: 1, Status: 200, Latency: 5 * ms}}, nil, never)

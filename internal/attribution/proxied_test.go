@@ -40,8 +40,8 @@ func attribute(calls []call, events ...*Event) {
 }
 
 func TestProxiedRequests(t *testing.T) {
-	guarded := Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}, Fallback: true}
-	limited := func(limiter, response time.Duration) Route {
+	guarded := Way{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}, Fallback: true}
+	limited := func(limiter, response time.Duration) Way {
 		route := guarded
 		route.TimeLimit, route.ResponseTimeout = limiter, response
 		return route
@@ -53,7 +53,7 @@ func TestProxiedRequests(t *testing.T) {
 
 	for name, c := range map[string]struct {
 		request record.Request
-		route   Route
+		route   Way
 		call    call
 		events  []*Event
 		ender   record.Ender
@@ -80,7 +80,7 @@ func TestProxiedRequests(t *testing.T) {
 		},
 		"a listed status with no fallback": {
 			record.Request{Status: 500, Latency: 5 * ms, Attempts: 1, Body: `{"timestamp":1,"path":"/","status":500,"requestId":"1"}`},
-			Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}},
+			Way{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}},
 			call{Writer: "ai", LastHit: attempt{At: ms, Status: 503}}, nil, record.ByUpstream, record.FromGateway,
 		},
 		"rejected beside another call's reset": {
@@ -98,7 +98,7 @@ func TestProxiedRequests(t *testing.T) {
 		"a 500 with no probe to tell": {record.Request{Status: 500, Body: "sorry"}, guarded, call{Open: true}, nil, record.ByOpenBreaker, record.FromUnknown},
 		"an HTML page with no probe":  {record.Request{Status: 500, Body: "<h1>Whitelabel Error Page"}, guarded, call{Open: true}, nil, record.ByOpenBreaker, record.FromGateway},
 		"a 503 that no breaker saw":   {unseen, guarded, call{Watched: true}, nil, record.ByUnknown, record.FromUnknown},
-		"a service with no probe":     {record.Request{Status: 200}, Route{Known: true, Direct: true}, call{}, nil, record.ByUnknown, record.FromUnknown},
+		"a service with no probe":     {record.Request{Status: 200}, Way{Known: true, Direct: true}, call{}, nil, record.ByUnknown, record.FromUnknown},
 		"a client that hangs up":      {record.Request{Break: record.BreakHangUp, Attempts: 1}, guarded, call{LastHit: hang}, nil, record.ByClient, record.FromUnknown},
 	} {
 		c.call.Request, c.call.Route = &c.request, &c.route
@@ -110,7 +110,7 @@ func TestProxiedRequests(t *testing.T) {
 }
 
 func TestAnEventExplainsOneRequest(t *testing.T) {
-	route := &Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}}
+	route := &Way{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}}
 	long, short, spare := record.Request{Status: 503, Latency: 90 * ms}, record.Request{Status: 503, Latency: 20 * ms}, record.Request{Status: 503, Latency: 95 * ms}
 	attribute([]call{{Request: &long, Route: route}, {Request: &short, Route: route}, {Request: &spare, Route: route}},
 		rejected(10*ms), failed(80*ms, refusedError))
@@ -120,7 +120,7 @@ func TestAnEventExplainsOneRequest(t *testing.T) {
 }
 
 func TestOneReplicasRejectionIsNotPutDownToAnothersAnswer(t *testing.T) {
-	route := &Route{Known: true, Upstream: "real", Breakers: []string{"cb"}}
+	route := &Way{Known: true, Upstream: "real", Breakers: []string{"cb"}}
 	served, turnedAway := record.Request{Status: 200, Latency: 11 * ms}, record.Request{Status: 503, Due: 9 * ms, Latency: 3 * ms}
 	attribute([]call{{Request: &served, Route: route}, {Request: &turnedAway, Route: route}},
 		rejected(10*ms), signs.Read(record.BreakerEvent{At: 11 * ms, Breaker: "cb", Type: "SUCCESS"}))
@@ -130,7 +130,7 @@ func TestOneReplicasRejectionIsNotPutDownToAnothersAnswer(t *testing.T) {
 }
 
 func TestAnEventMayBeAsFarOffAsItsClockIsUncertain(t *testing.T) {
-	route := &Route{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}}
+	route := &Way{Known: true, Upstream: "ai", Mocked: true, Breakers: []string{"cb"}}
 	for uncertainty, want := range map[time.Duration]record.Ender{0: record.ByUnknown, 5 * ms: record.ByOpenBreaker} {
 		request, event := record.Request{Status: 503, Due: 20 * ms, Latency: ms}, rejected(15*ms)
 		event.Uncertainty = uncertainty

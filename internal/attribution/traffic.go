@@ -16,7 +16,7 @@ import (
 type Traffic struct {
 	ID int
 	// Routes has an entry for each target, and more of them after each Reroute.
-	Routes []*Route
+	Routes []*Way
 	// SignedIn is the response header in which a mock gives its name.
 	SignedIn string
 	// Alone says that nothing else is in flight during any of its requests, so that time alone joins
@@ -29,8 +29,8 @@ type Traffic struct {
 	Unjoined bool
 	// Unrouted is a request that no entry point took, if there was one.
 	Unrouted *record.Request
-	// Unprovoked counts the requests that timed out although their mock had answered in good time.
-	Unprovoked int
+	// NeedlessTimeouts counts the requests that timed out although their mock had answered in good time.
+	NeedlessTimeouts int
 
 	// joined and named are by Seq. loose are the hits on Opaque routes' mocks that name no request.
 	joined map[int64]attempts
@@ -60,14 +60,14 @@ type attempts struct {
 type callers struct{ proxied, opaque bool }
 
 // Route is that of a request.
-func (t *Traffic) Route(seq int64) *Route {
+func (t *Traffic) Route(seq int64) *Way {
 	targets := int64(len(t.Routes) / (1 + len(t.reroutes)))
 	set, _ := slices.BinarySearch(t.reroutes, seq+1)
 	return t.Routes[int64(set)*targets+seq%targets]
 }
 
 // Reroute gives each target's route from one request on, since a new header may lead elsewhere.
-func (t *Traffic) Reroute(from int64, routes []*Route) {
+func (t *Traffic) Reroute(from int64, routes []*Way) {
 	t.Routes, t.reroutes, t.callers = append(t.Routes, routes...), append(t.reroutes, from), nil
 }
 
@@ -114,8 +114,8 @@ func (t *Traffic) addLoose(made attempt) {
 	}
 	by, known := t.callers[made.Mock]
 	if !known {
-		by.proxied = slices.ContainsFunc(t.Routes, func(r *Route) bool { return r.Known && !r.Opaque && r.Upstream == made.Mock })
-		by.opaque = slices.ContainsFunc(t.Routes, func(r *Route) bool { return r.Opaque && slices.Contains(r.Upstreams, made.Mock) })
+		by.proxied = slices.ContainsFunc(t.Routes, func(r *Way) bool { return r.Known && !r.Opaque && r.Upstream == made.Mock })
+		by.opaque = slices.ContainsFunc(t.Routes, func(r *Way) bool { return r.Opaque && slices.Contains(r.Upstreams, made.Mock) })
 		t.callers[made.Mock] = by
 	}
 	if t.Unjoined = t.Unjoined || by.proxied; by.opaque {
@@ -255,8 +255,8 @@ func (t *Traffic) Settle(events Events) []record.Request {
 	}
 	settleProxied(proxied, events)
 	for _, c := range t.waiting {
-		if c.unprovoked() {
-			t.Unprovoked++
+		if c.timedOutNeedlessly() {
+			t.NeedlessTimeouts++
 		}
 	}
 	return t.GiveUp()

@@ -41,7 +41,7 @@ func generateFrom(t interface{ Fatal(...any) }, folder, text string) Result {
 	}})
 }
 
-func scenariosOf(t interface{ Fatal(...any) }, result Result) []plan.Scenario {
+func scenariosOf(t interface{ Fatal(...any) }, result Result) []plan.ParsedScenario {
 	files := fstest.MapFS{}
 	for _, feature := range result.Features {
 		files["f/"+feature.FileName] = &fstest.MapFile{Data: []byte(result.sealed(feature.FileName, feature.Text))}
@@ -54,7 +54,7 @@ func scenariosOf(t interface{ Fatal(...any) }, result Result) []plan.Scenario {
 }
 
 // inShort gives a scenario's tags and steps, without the words that all of them repeat.
-func inShort(s plan.Scenario) string {
+func inShort(s plan.ParsedScenario) string {
 	parts := []string{strings.Join(s.Tags, " ")}
 	for _, step := range s.Steps[1:] {
 		parts = append(parts, step.Text)

@@ -66,7 +66,7 @@ func trialOf(fault survey.Fault, status, hits int, booked survey.Booked) survey.
 func TestARoutesScenariosUseTheSettingsInForce(t *testing.T) {
 	result := generateFor(t, probe.App{
 		Kind: probe.WebFluxGateway,
-		Routes: []probe.Route{{
+		Routes: []probe.ProbedRoute{{
 			ID: "r", URI: "lb://svc", Predicates: []probe.Definition{{Name: "Path", Args: []probe.Arg{{Key: "patterns[0]", Value: "/r/**"}}}},
 			Filters: []probe.Definition{{Name: "CircuitBreaker", Args: []probe.Arg{{Key: "name", Value: "cb"}, {Key: "fallbackUri", Value: "forward:/sorry"}}}},
 		}},

@@ -106,7 +106,7 @@ func (d *draft) addTrials(where string) {
 	}
 }
 
-// closeCall is how near to a late answer a request may end before it is luck whether a client's own timeout came first.
+// closeCall is how near to a late answer a request may end before it is chance whether a client's own timeout came first.
 const closeCall = 200 * time.Millisecond
 
 func (d *draft) addLate(where string) {

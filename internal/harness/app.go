@@ -123,16 +123,16 @@ func (r *reader) profiles(v value) []string {
 	return strings.FieldsFunc(strings.Join(r.list(v, r.text), ","), func(c rune) bool { return c == ',' || c == ' ' })
 }
 
-func (r *reader) routes(v value) []Route {
-	var routes []Route
+func (r *reader) routes(v value) []DeclaredRoute {
+	var routes []DeclaredRoute
 	r.items(v, func(item value) {
 		r.block(item, fields{"id": ignore, "uri": ignore, "predicates": ignore, "filters": ignore, "metadata": ignore, "order": ignore})
 		flat := r.properties(item)
-		route := Route{ID: flat["id"], URI: flat["uri"], Properties: flat}
+		route := DeclaredRoute{ID: flat["id"], URI: flat["uri"], Properties: flat}
 		if route.ID == "" || route.URI == "" {
 			r.fail(item, "%s needs the id and the uri that the route has in Java", item.key)
 		}
-		if slices.ContainsFunc(routes, func(other Route) bool { return other.ID == route.ID }) {
+		if slices.ContainsFunc(routes, func(other DeclaredRoute) bool { return other.ID == route.ID }) {
 			r.fail(item, "the route %q is declared twice; keep one", route.ID)
 		}
 		routes = append(routes, route)

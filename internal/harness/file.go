@@ -80,7 +80,7 @@ type App struct {
 	Env         map[string]string
 	SpringCloud string
 	// Routes describe routes that are written in Java, which no config file shows.
-	Routes []Route
+	Routes []DeclaredRoute
 	// WarmUp are requests, each "GET /path", that are sent straight to the app once it has started.
 	WarmUp []string
 }
@@ -92,8 +92,8 @@ type Actuator struct {
 	Headers http.Header
 }
 
-// Route is a route in Spring's own notation.
-type Route struct {
+// DeclaredRoute is a route in Spring's own notation.
+type DeclaredRoute struct {
 	ID, URI string
 	// Properties are all of the route's keys, flattened: id, uri, predicates[0], filters[0].name.
 	Properties map[string]string

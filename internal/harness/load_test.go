@@ -41,7 +41,7 @@ func TestLoadReadsEveryKey(t *testing.T) {
 		Properties: map[string]string{
 			"logging.level.root": "WARN", "shop.regions[0]": "eu", "shop.regions[1]": "us", "shop.self": "http://localhost:${server.port}",
 		},
-		Routes: []Route{{ID: "written-in-java", URI: "lb://user-service", Properties: map[string]string{
+		Routes: []DeclaredRoute{{ID: "written-in-java", URI: "lb://user-service", Properties: map[string]string{
 			"id": "written-in-java", "uri": "lb://user-service", "predicates[0]": "Path=/java/**",
 		}}},
 	})

@@ -66,17 +66,17 @@ func (f Finding) UnlessStarved(stalls Stalls, began, limit time.Duration) Findin
 const material = 250 * time.Millisecond
 
 // UnlessDisturbed withdraws a failure that the machine may have caused between two moments, by
-// moving a call across a timeout, an open wait or another call. Unprovoked is how many calls timed
+// moving a call across a timeout, an open wait or another call. needlessTimeouts is how many calls timed
 // out although their mock answered in good time.
-func (f Finding) UnlessDisturbed(stalls Stalls, from, to time.Duration, unprovoked int) Finding {
+func (f Finding) UnlessDisturbed(stalls Stalls, from, to time.Duration, needlessTimeouts int) Finding {
 	const remedy = " Free the machine and run again."
 	// A busy machine stalls often and briefly. Only a standstill counts without further evidence.
 	standstills := slices.DeleteFunc(slices.Clone(stalls), func(stall record.Stall) bool { return !stall.Own || stall.Length < material })
 	switch starved, still := stalls.Within(from, to), standstills.Within(from, to); {
 	case f.Verdict != record.Failed:
-	case unprovoked > 0 && starved >= material:
+	case needlessTimeouts > 0 && starved >= material:
 		return f.Undecided(fmt.Sprintf("The machine was starved of CPU for %s, and %s timed out although the mock answered in good time.",
-			Brief(starved), Plural(unprovoked, "request")) + remedy)
+			Brief(starved), Plural(needlessTimeouts, "request")) + remedy)
 	case still >= max(material, (to-from)/20):
 		return f.Undecided(fmt.Sprintf("The machine stood still for %s of the %s since the first request, while timeouts and waits ran on.",
 			Brief(still), Brief(to-from)) + remedy)

@@ -15,10 +15,10 @@ func TestOnlyADisturbanceThatCouldDecideWithdrawsAFailure(t *testing.T) {
 		busy = append(busy, record.Stall{At: at, Length: 40 * ms, Own: true})
 	}
 	for name, c := range map[string]struct {
-		stalls     Stalls
-		from, to   time.Duration
-		unprovoked int
-		want       record.Verdict
+		stalls           Stalls
+		from, to         time.Duration
+		needlessTimeouts int
+		want             record.Verdict
 	}{
 		"a standstill":                       {standstill, time.Second, 3 * time.Second, 0, record.Inconclusive},
 		"a standstill before the traffic":    {standstill, 1500 * ms, 3 * time.Second, 0, record.Failed},
@@ -27,7 +27,7 @@ func TestOnlyADisturbanceThatCouldDecideWithdrawsAFailure(t *testing.T) {
 		"a busy machine and a stray timeout": {busy, time.Second, 3 * time.Second, 1, record.Inconclusive},
 		"a stray timeout on an idle machine": {nil, time.Second, 3 * time.Second, 1, record.Failed},
 	} {
-		if got := That(false, "", "").UnlessDisturbed(c.stalls, c.from, c.to, c.unprovoked); got.Verdict != c.want {
+		if got := That(false, "", "").UnlessDisturbed(c.stalls, c.from, c.to, c.needlessTimeouts); got.Verdict != c.want {
 			t.Errorf("%s: %+v, want %s", name, got, c.want)
 		}
 	}

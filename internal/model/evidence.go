@@ -95,11 +95,11 @@ func (h History) events(settings *Settings) ([]*event, error) {
 			if ways[target] == nil {
 				continue
 			}
-			w := witness{
+			observed := observation{
 				path: ways[target], settings: settings, request: &request, hits: hits, readFrom: h.ReadFrom,
 				call: &call{step: traffic.Step, seq: request.Seq, target: traffic.Targets[target]},
 			}
-			if first := w.events(); first != nil {
+			if first := observed.events(); first != nil {
 				events = append(events, first)
 			}
 			if len(events) > maxCalls {

@@ -15,7 +15,7 @@ import (
 
 // located is a scenario with the stretches of its file in which FILE:LINE picks it.
 type located struct {
-	Scenario
+	ParsedScenario
 	spans []span
 }
 
@@ -157,7 +157,7 @@ func (c *compiler) add(in scope, scenario *messages.Scenario, name string, line 
 	if c.expanded > MaxExpandedBytes {
 		return
 	}
-	planned := Scenario{Feature: c.feature.Name, Name: name, Description: dedent(values.fill(scenario.Description)), File: c.file, Line: int(line)}
+	planned := ParsedScenario{Feature: c.feature.Name, Name: name, Description: dedent(values.fill(scenario.Description)), File: c.file, Line: int(line)}
 	if name == "" {
 		planned.Name = fmt.Sprintf("line %d", line)
 	}
@@ -214,7 +214,7 @@ func (c *compiler) add(in scope, scenario *messages.Scenario, name string, line 
 	c.scenarios = append(c.scenarios, located{planned, in.spans})
 }
 
-func (s *Scenario) noteMediaType(step int, mediaType string) {
+func (s *ParsedScenario) noteMediaType(step int, mediaType string) {
 	if mediaType == "" {
 		return
 	}

@@ -37,8 +37,8 @@ type Options struct {
 	Defined func(text string) bool
 }
 
-// Scenario is one scenario, or one Examples row of an outline.
-type Scenario struct {
+// ParsedScenario is one scenario, or one Examples row of an outline.
+type ParsedScenario struct {
 	Feature     string
 	Name        string
 	Description string
@@ -62,14 +62,14 @@ type Scenario struct {
 }
 
 // Step gives one of the steps with its table.
-func (s Scenario) Step(i int) Step { return Step{s.Steps[i], s.Tables[i]} }
+func (s ParsedScenario) Step(i int) Step { return Step{s.Steps[i], s.Tables[i]} }
 
 // HasTag reports whether the scenario carries a tag, written with its @.
-func (s Scenario) HasTag(tag string) bool { return slices.Contains(s.Tags, tag) }
+func (s ParsedScenario) HasTag(tag string) bool { return slices.Contains(s.Tags, tag) }
 
 // Load returns the selected scenarios in the order written, each once. It never returns
 // none without an error, and the error lists the problems of every file.
-func Load(options Options) ([]Scenario, error) {
+func Load(options Options) ([]ParsedScenario, error) {
 	matches, err := parseTags(options.Tags)
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func Load(options Options) ([]Scenario, error) {
 		return nil, err
 	}
 
-	var selected []Scenario
+	var selected []ParsedScenario
 	var problems []error
 	seenTags := map[string]bool{}
 	for _, file := range files {
@@ -103,7 +103,7 @@ func Load(options Options) ([]Scenario, error) {
 				seenTags[tag] = true
 			}
 			if matches(scenario.Tags) {
-				selected = append(selected, scenario.Scenario)
+				selected = append(selected, scenario.ParsedScenario)
 			}
 		}
 		if len(selected) > MaxScenarios {

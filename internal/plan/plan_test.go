@@ -53,7 +53,7 @@ Feature: breakers
         | 503    |
 `
 
-func load(text string, options Options) ([]Scenario, error) {
+func load(text string, options Options) ([]ParsedScenario, error) {
 	options.FS = fstest.MapFS{"f/a.feature": {Data: []byte(text)}}
 	if options.Paths == nil {
 		options.Paths = []string{"f"}
@@ -61,7 +61,7 @@ func load(text string, options Options) ([]Scenario, error) {
 	return Load(options)
 }
 
-func mustLoad(t *testing.T, text string, options Options) []Scenario {
+func mustLoad(t *testing.T, text string, options Options) []ParsedScenario {
 	t.Helper()
 	scenarios, err := load(text, options)
 	if err != nil {
@@ -70,7 +70,7 @@ func mustLoad(t *testing.T, text string, options Options) []Scenario {
 	return scenarios
 }
 
-func linesOf(scenarios []Scenario) []int {
+func linesOf(scenarios []ParsedScenario) []int {
 	var lines []int
 	for _, scenario := range scenarios {
 		lines = append(lines, scenario.Line)
@@ -91,7 +91,7 @@ func TestRulesBackgroundsAndOutlinesAreWrittenOut(t *testing.T) {
 		t.Errorf("its place in the file = %+v", g)
 	}
 	got.Source, got.Gherkin = "", record.Gherkin{}
-	want := Scenario{Feature: "breakers", Name: "answers (<502>)", File: "f/a.feature", Line: 33,
+	want := ParsedScenario{Feature: "breakers", Name: "answers (<502>)", File: "f/a.feature", Line: 33,
 		Tags: []string{"@suite", "@ruled", "@rare"}, Inherited: 2, SetsScene: []bool{true, true, false}, Kinds: []Kind{Given, Given, Then},
 		Steps: []record.Step{
 			{Keyword: "Given", Text: "the gateway is running", Line: 6},

@@ -86,7 +86,7 @@ func Split[T any](items []T, shard Shard, key func(T) string, cost func(T) time.
 var lastingStep = regexp.MustCompile(`\b(?:wait|for|over|after|within) (\d+(?:\.\d+)?(?:ms|s|m))\b`)
 
 // Estimate guesses from its text how long a scenario takes, well enough to balance shards.
-func (s Scenario) Estimate() time.Duration {
+func (s ParsedScenario) Estimate() time.Duration {
 	estimate := time.Second
 	for _, step := range s.Steps {
 		for _, match := range lastingStep.FindAllStringSubmatch(step.Text, -1) {

@@ -75,7 +75,7 @@ func TestParseShard(t *testing.T) {
 }
 
 func TestEstimateAddsUpWaits(t *testing.T) {
-	scenario := Scenario{Steps: []record.Step{{Text: "I wait 1.5s"}, {Text: `I send 5 requests per second for 1m to "GET /"`}}}
+	scenario := ParsedScenario{Steps: []record.Step{{Text: "I wait 1.5s"}, {Text: `I send 5 requests per second for 1m to "GET /"`}}}
 	if got := scenario.Estimate(); got != 62500*time.Millisecond {
 		t.Errorf("got %v", got)
 	}

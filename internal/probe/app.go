@@ -18,7 +18,7 @@ type App struct {
 	// Servlet is set for an app that serves each request on a thread of its own.
 	Servlet bool
 	// Routes are a gateway's, in the order in which it tries them.
-	Routes []Route
+	Routes []ProbedRoute
 	// Endpoints are the app's own controller methods and router functions, without Spring's.
 	Endpoints []Endpoint
 	// Breakers are those that exist now, and those that a WebFlux route, a customizer or an annotation names,
@@ -30,8 +30,8 @@ type App struct {
 	ResponseTimeout, ConnectTimeout time.Duration
 }
 
-// Route is a gateway's route.
-type Route struct {
+// ProbedRoute is a gateway's route.
+type ProbedRoute struct {
 	// ID is the same at every start. A route that has none is Unnamed, and is called after its predicates.
 	ID      string
 	Unnamed bool

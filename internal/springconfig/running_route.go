@@ -38,7 +38,7 @@ func (c *Config) bindRunningRoutes() {
 }
 
 // is reports whether a route of the files is the one that the app showed.
-func (r Route) is(seen probe.Route) bool {
+func (r Route) is(seen probe.ProbedRoute) bool {
 	if !r.Unnamed {
 		return r.ID == seen.ID
 	}
@@ -79,7 +79,7 @@ func argValues(d probe.Definition) []string {
 	return values
 }
 
-func (c *Config) bindRunningRoute(seen probe.Route, written Route) Route {
+func (c *Config) bindRunningRoute(seen probe.ProbedRoute, written Route) Route {
 	inFiles := written.Index >= 0
 	route := Route{
 		ID: seen.ID, Unnamed: seen.Unnamed, Index: written.Index, Order: seen.Order, Origin: written.Origin,

@@ -15,8 +15,8 @@ const unnamedRoutes = `spring.cloud.gateway.server.webflux.routes:
   - {uri: "lb://disabled", predicates: [Path=/disabled], filters: [CircuitBreaker=disabled]}
 `
 
-func pathRoute(id, pattern string, more ...probe.Definition) probe.Route {
-	return probe.Route{ID: id, Unnamed: true, URI: "lb://seen", Predicates: append(more, runningDefinition("Path", "patterns[0]", pattern)...)}
+func pathRoute(id, pattern string, more ...probe.Definition) probe.ProbedRoute {
+	return probe.ProbedRoute{ID: id, Unnamed: true, URI: "lb://seen", Predicates: append(more, runningDefinition("Path", "patterns[0]", pattern)...)}
 }
 
 func uris(c *Config) map[string]string {
@@ -32,7 +32,7 @@ func TestRoutesWithoutIDsAreMatchedByTheirPredicates(t *testing.T) {
 	named.Unnamed = false
 	writes := pathRoute("a-post", "/a/**", runningDefinition("Method", "methods[0]", "POST")...)
 	writes.Filters = runningDefinition("CircuitBreaker", "name", "writes")
-	c := load(t, unnamedRoutes, Options{}).InForce(probe.App{Kind: probe.WebFluxGateway, Routes: []probe.Route{
+	c := load(t, unnamedRoutes, Options{}).InForce(probe.App{Kind: probe.WebFluxGateway, Routes: []probe.ProbedRoute{
 		named, pathRoute("a", "/a/**"), writes, pathRoute("a-get", "/a/**", runningDefinition("Method", "_genkey_0", "GET")...),
 		pathRoute("twin", "/twin"), pathRoute("twin-2", "/twin"), pathRoute("twin-3", "/twin"),
 	}})
@@ -51,21 +51,21 @@ func TestRoutesThatDifferInTheCaseOfAPathAreKeptApart(t *testing.T) {
   - {uri: "lb://lower", predicates: [Path=/a]}
   - {uri: "lb://upper", predicates: [Path=/A, Method=get]}
   - {uri: "lb://upper-any", predicates: [Path=/A]}
-`, Options{}).InForce(probe.App{Kind: probe.WebFluxGateway, Routes: []probe.Route{
+`, Options{}).InForce(probe.App{Kind: probe.WebFluxGateway, Routes: []probe.ProbedRoute{
 		pathRoute("A", "/A"), pathRoute("a", "/a"), pathRoute("A-get", "/A", runningDefinition("Method", "methods[0]", "GET")...),
 	}})
 	equal(t, "the URIs", uris(c), map[string]string{"A": "lb://upper-any", "a": "lb://lower", "A-get": "lb://upper"})
 }
 
 func TestAnOpaqueRouteTakesWhatTheFilesKnowOfIt(t *testing.T) {
-	hidden := func(route probe.Route) probe.Route {
+	hidden := func(route probe.ProbedRoute) probe.ProbedRoute {
 		route.URI, route.Opaque = "", true
 		return route
 	}
 	c := load(t, `spring.cloud.gateway.server.webmvc.routes:
   - {uri: "lb://orders", predicates: [Path=/orders/**], filters: [CircuitBreaker=orders]}
   - {id: bare, uri: "lb://bare", predicates: [Path=/bare]}
-`, Options{}).InForce(probe.App{Kind: probe.WebMVCGateway, Routes: []probe.Route{
+`, Options{}).InForce(probe.App{Kind: probe.WebMVCGateway, Routes: []probe.ProbedRoute{
 		hidden(pathRoute("orders", "/orders/**")), hidden(pathRoute("stock", "/stock/**")), {ID: "bare", Opaque: true},
 	}})
 
@@ -87,13 +87,13 @@ class Routes { @Bean RouteLocator routes(RouteLocatorBuilder builder) { return b
 server.port: 8080
 `, Options{})
 	equal(t, "the files' doubt", files.Java.Routes.File, "src/main/java/Routes.java")
-	opaque := files.InForce(probe.App{Kind: probe.WebFluxGateway, Routes: []probe.Route{{ID: "a", Opaque: true}}})
+	opaque := files.InForce(probe.App{Kind: probe.WebFluxGateway, Routes: []probe.ProbedRoute{{ID: "a", Opaque: true}}})
 	equal(t, "with an opaque route", opaque.Java.Routes, files.Java.Routes)
 	equal(t, "with none", files.InForce(runningGateway()).Java.Routes, Origin{})
 }
 
 func TestRatesAndTimeoutsOfARouteInForce(t *testing.T) {
-	route := probe.Route{
+	route := probe.ProbedRoute{
 		ID: "orders", Filters: runningDefinition("RequestRateLimiter"), Metadata: map[string]string{"response-timeout": "500"},
 	}
 	c := load(t, `spring.cloud.gateway.server.webflux:
@@ -104,7 +104,7 @@ func TestRatesAndTimeoutsOfARouteInForce(t *testing.T) {
       metadata: {response-timeout: 2000}
       filters:
         - {name: RequestRateLimiter, args: {redis-rate-limiter.replenishRate: 5, redis-rate-limiter.burstCapacity: 9}}
-`, Options{}).InForce(probe.App{Kind: probe.WebFluxGateway, ResponseTimeout: time.Second, Routes: []probe.Route{route, {ID: "java"}}})
+`, Options{}).InForce(probe.App{Kind: probe.WebFluxGateway, ResponseTimeout: time.Second, Routes: []probe.ProbedRoute{route, {ID: "java"}}})
 
 	equal(t, "a rate that the app hides", c.Routes[0].RateLimiter.ReplenishRate.Value, 5)
 	equal(t, "the client's timeout on another route", c.Routes[1].ResponseTimeout.Value, time.Second)

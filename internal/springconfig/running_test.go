@@ -44,7 +44,7 @@ func runningDefinition(name string, pairs ...string) []probe.Definition {
 }
 
 func runningGateway() probe.App {
-	return probe.App{Kind: probe.WebFluxGateway, Routes: []probe.Route{
+	return probe.App{Kind: probe.WebFluxGateway, Routes: []probe.ProbedRoute{
 		{
 			ID: "java", URI: "lb://stock", Predicates: runningDefinition("Path", "patterns[0]", "/stock/**"),
 			Filters: runningDefinition("CircuitBreaker", "name", "stock", "fallbackUri", "forward:/sorry", "statusCodes[0]", "500", "statusCodes[1]", "BAD_GATEWAY"),
@@ -108,7 +108,7 @@ func TestBookingsInForceSettlePredicates(t *testing.T) {
 func TestOpaqueRouteKeepsTheFilesFilters(t *testing.T) {
 	c := load(t, `spring.cloud.gateway.server.webmvc.routes:
   - {id: orders, uri: "lb://orders", predicates: [Path=/orders/**], filters: [CircuitBreaker=orders]}
-`, Options{}).InForce(probe.App{Kind: probe.WebMVCGateway, Routes: []probe.Route{{ID: "orders", Opaque: true}, {ID: "java", Opaque: true}}})
+`, Options{}).InForce(probe.App{Kind: probe.WebMVCGateway, Routes: []probe.ProbedRoute{{ID: "orders", Opaque: true}, {ID: "java", Opaque: true}}})
 	equal(t, "the written route", []any{c.Routes[0].Opaque, c.Routes[0].Breakers[0].Name}, []any{false, "orders"})
 	equal(t, "the Java route", []any{c.Routes[1].Opaque, c.Routes[1].URI.Known}, []any{true, false})
 }

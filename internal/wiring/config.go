@@ -98,7 +98,7 @@ func (s *source) close() {
 
 // load reads the config with the scenario's route changes, and with the declared routes first,
 // which is where the gateway puts those that are written in Java.
-func (s *source) load(declared []harness.Route) (*springconfig.Config, error) {
+func (s *source) load(declared []harness.DeclaredRoute) (*springconfig.Config, error) {
 	config, err := s.loadForRelease()
 	if err != nil || len(declared)+len(s.change.Routes) == 0 {
 		return config, err

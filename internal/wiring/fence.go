@@ -125,7 +125,7 @@ func (w *Wiring) TLSHosts() []string {
 
 // FencedUpstreams is Upstreams for an app that is fenced in. A route that ends at no stand-in can then
 // do no harm, so it is a stray, with what to do about it. A route whose URI is hidden is left out.
-func (w *Wiring) FencedUpstreams(routes []Route) (upstreams map[string]string, strays map[string]error) {
+func (w *Wiring) FencedUpstreams(routes []RunningRoute) (upstreams map[string]string, strays map[string]error) {
 	upstreams, strays = map[string]string{}, map[string]error{}
 	standIns := w.standIns()
 	reals := w.realSockets(standIns)

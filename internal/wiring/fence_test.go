@@ -102,10 +102,10 @@ func TestFencedRoutesEndAtStandInsOrAreStrays(t *testing.T) {
 		"http://stock:8080":    `goes to "stock", which is not running`,
 		"grpc://elsewhere:443": "has a uri that is not an address",
 	}
-	routes := []Route{{"hidden", ""}, {"inside", "forward:/x"}}
+	routes := []RunningRoute{{"hidden", ""}, {"inside", "forward:/x"}}
 	for _, uris := range []map[string]string{ends, remedies} {
 		for uri := range uris {
-			routes = append(routes, Route{uri, uri})
+			routes = append(routes, RunningRoute{uri, uri})
 		}
 	}
 	upstreams, strays := wiring.FencedUpstreams(routes)

@@ -93,7 +93,7 @@ func (w *Wiring) serviceNames(source *source, config *springconfig.Config) []str
 	})
 }
 
-// registrySwitches keep an app from announcing itself to, or learning addresses from, the real world.
+// registrySwitches keep an app from announcing itself to, or learning addresses from, a real registry.
 var registrySwitches = []string{
 	"spring.cloud.service-registry.auto-registration.enabled",
 	"spring.cloud.config.enabled",

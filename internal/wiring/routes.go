@@ -32,7 +32,7 @@ func rawRoutes(config *springconfig.Config) []layer {
 	return routes
 }
 
-func declaredRoutes(declared []harness.Route) []layer {
+func declaredRoutes(declared []harness.DeclaredRoute) []layer {
 	var routes []layer
 	for _, route := range declared {
 		routes = append(routes, sortedLayer(route.Properties))
@@ -52,7 +52,7 @@ func (s *source) changedRoutes(config *springconfig.Config) ([]layer, error) {
 	for _, change := range s.change.Routes {
 		i := slices.Index(ids, change.ID)
 		switch {
-		case slices.ContainsFunc(s.app.Routes, func(route harness.Route) bool { return route.ID == change.ID }):
+		case slices.ContainsFunc(s.app.Routes, func(route harness.DeclaredRoute) bool { return route.ID == change.ID }):
 			return nil, fmt.Errorf("route %q is written in Java, so a scenario cannot change it", change.ID)
 		case change.Add && i >= 0:
 			return nil, fmt.Errorf("route %q exists already; change it, or add one with another id", change.ID)

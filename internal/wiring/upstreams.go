@@ -9,13 +9,13 @@ import (
 	"github.com/breakertest/breakertest/internal/harness"
 )
 
-// Route is a route as a running gateway reports it.
-type Route struct{ ID, URI string }
+// RunningRoute is a route as a running gateway reports it.
+type RunningRoute struct{ ID, URI string }
 
 // Upstreams names the mock, app or service at which each route ends, by route id. Routes that end
 // in the gateway itself, or at a service with no instances, are left out. It refuses every route that
 // could reach anything else, and must pass before the first request is sent.
-func (w *Wiring) Upstreams(routes []Route) (map[string]string, error) {
+func (w *Wiring) Upstreams(routes []RunningRoute) (map[string]string, error) {
 	upstreams := map[string]string{}
 	var refusals []error
 	for _, route := range routes {

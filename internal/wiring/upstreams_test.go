@@ -12,7 +12,7 @@ const realDocs = "services:\n  docs: {real: true, addresses: 'https://docs.examp
 
 func TestRunningRoutesMustEndAtStandIns(t *testing.T) {
 	wiring := wire(t, project(t, shopFile+realDocs, shopConfig), Change{}, shopPlaces)
-	got, err := wiring.Upstreams([]Route{
+	got, err := wiring.Upstreams([]RunningRoute{
 		{"a", "lb://users"}, {"b", "http://127.0.0.1:2001"}, {"c", "https://docs.example:443"}, {"d", "forward:/x"}, {"e", "no://op"},
 	})
 	if want := map[string]string{"a": "users", "b": "orders", "c": "docs"}; err != nil || !reflect.DeepEqual(got, want) {
@@ -28,7 +28,7 @@ func TestRunningRoutesMustEndAtStandIns(t *testing.T) {
 		"grpc://users:1":         "has a uri that is not an address",
 		"":                       "has a uri that is not an address",
 	} {
-		_, err := wiring.Upstreams([]Route{{"fine", "lb://users"}, {"r", uri}})
+		_, err := wiring.Upstreams([]RunningRoute{{"fine", "lb://users"}, {"r", uri}})
 		expectError(t, err, `route "r" `+want)
 	}
 }
@@ -36,7 +36,7 @@ func TestRunningRoutesMustEndAtStandIns(t *testing.T) {
 func TestRegisteredMocksAreFoundInAnyCase(t *testing.T) {
 	places := shopPlaces
 	places.Registered = []string{"users"}
-	got, err := wire(t, project(t, shopFile, shopConfig), Change{}, places).Upstreams([]Route{{"located", "lb://USERS"}})
+	got, err := wire(t, project(t, shopFile, shopConfig), Change{}, places).Upstreams([]RunningRoute{{"located", "lb://USERS"}})
 	if err != nil || got["located"] != "users" {
 		t.Errorf("got %v, %v", got, err)
 	}
@@ -45,16 +45,16 @@ func TestRegisteredMocksAreFoundInAnyCase(t *testing.T) {
 func TestAGatewayThatAlreadyRunsIsCheckedByAddress(t *testing.T) {
 	const surroundings = "mocks:\n  users:\n  orders: {addresses: ['http://localhost:8082', 'http://orders.example']}\n" + realDocs
 	local := wire(t, project(t, "gateway: {url: 'http://localhost:1'}\n"+surroundings, ""), Change{}, Places{})
-	got, err := local.Upstreams([]Route{{"a", "http://localhost:8082"}, {"b", "https://docs.example"}})
+	got, err := local.Upstreams([]RunningRoute{{"a", "http://localhost:8082"}, {"b", "https://docs.example"}})
 	if want := map[string]string{"a": "orders", "b": "docs"}; err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}
 	for _, uri := range []string{"lb://users", "http://orders.example", "http://localhost:8083"} {
-		_, err := local.Upstreams([]Route{{"r", uri}})
+		_, err := local.Upstreams([]RunningRoute{{"r", uri}})
 		expectError(t, err, "cannot be pointed elsewhere")
 	}
 	remote := wire(t, project(t, "gateway: {url: 'http://staging.example', allow-remote: true}\n"+surroundings, ""), Change{}, Places{})
-	_, err = remote.Upstreams([]Route{{"a", "http://localhost:8082"}})
+	_, err = remote.Upstreams([]RunningRoute{{"a", "http://localhost:8082"}})
 	expectError(t, err, "cannot be pointed elsewhere")
 }
 

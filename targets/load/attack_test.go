@@ -146,19 +146,19 @@ func TestRateSendsEveryRequestOnItsSchedule(t *testing.T) {
 
 func TestFrozenTargetShowsInLatencyAndIsNoShortfall(t *testing.T) {
 	t.Parallel()
-	var world sync.RWMutex
+	var freeze sync.RWMutex
 	var frozen, thawed time.Duration
 	epoch := time.Now()
 	targets := serve(t, func(_ http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(seqHeader) == "50" {
-			world.Lock()
+			freeze.Lock()
 			frozen = time.Since(epoch)
 			time.Sleep(time.Second)
 			thawed = time.Since(epoch)
-			world.Unlock()
+			freeze.Unlock()
 		}
-		world.RLock()
-		defer world.RUnlock()
+		freeze.RLock()
+		defer freeze.RUnlock()
 	})
 
 	requests, end := run(t, Plan{Epoch: epoch, Targets: targets, Rate: 200, Duration: 2 * time.Second})
@@ -167,8 +167,8 @@ func TestFrozenTargetShowsInLatencyAndIsNoShortfall(t *testing.T) {
 	if end.Shortfall != "" {
 		t.Errorf("the harness took the blame: %s", end.Shortfall)
 	}
-	world.RLock()
-	defer world.RUnlock()
+	freeze.RLock()
+	defer freeze.RUnlock()
 	sentInFreeze := 0
 	for _, r := range requests {
 		if r.Due > frozen && r.Due+r.Latency < thawed {

@@ -25,7 +25,7 @@ const (
 // Change is one difference in one scenario.
 type Change struct {
 	Direction      Direction
-	Scenario       *story.Scenario
+	Scenario       *story.PlayedScenario
 	What, Old, New string
 	// Doubt says why a difference past the tolerance counts as neither better nor worse.
 	Doubt string
@@ -66,17 +66,17 @@ func (r *Result) Unjudged() int {
 func Find(before, after *story.Story, tolerance Tolerance) *Result {
 	result := &Result{}
 	unpaired := slices.Clone(before.Scenarios)
-	partners := map[*story.Scenario]*story.Scenario{}
+	partners := map[*story.PlayedScenario]*story.PlayedScenario{}
 	// The rows of an outline can share a name, so those with the same steps are paired first.
-	for _, key := range []func(*story.Scenario) string{nameAndSteps, name} {
-		waiting := map[string][]*story.Scenario{}
+	for _, key := range []func(*story.PlayedScenario) string{nameAndSteps, name} {
+		waiting := map[string][]*story.PlayedScenario{}
 		for _, old := range unpaired {
 			waiting[key(old)] = append(waiting[key(old)], old)
 		}
 		for _, s := range after.Scenarios {
 			if olds := waiting[key(s)]; partners[s] == nil && len(olds) > 0 {
 				partners[s], waiting[key(s)] = olds[0], olds[1:]
-				unpaired = slices.DeleteFunc(unpaired, func(old *story.Scenario) bool { return old == olds[0] })
+				unpaired = slices.DeleteFunc(unpaired, func(old *story.PlayedScenario) bool { return old == olds[0] })
 			}
 		}
 	}
@@ -106,9 +106,9 @@ var digest = regexp.MustCompile(`\[masked:[0-9a-f]+\]`)
 
 func withoutDigests(text string) string { return digest.ReplaceAllString(text, "[masked]") }
 
-func name(s *story.Scenario) string { return withoutDigests(s.Feature + "\n" + s.Name) }
+func name(s *story.PlayedScenario) string { return withoutDigests(s.Feature + "\n" + s.Name) }
 
-func nameAndSteps(s *story.Scenario) string {
+func nameAndSteps(s *story.PlayedScenario) string {
 	var text strings.Builder
 	for _, step := range s.Steps {
 		fmt.Fprintf(&text, "\n%s\n%s", step.Text, step.DocString)

@@ -71,8 +71,8 @@ func isRandom(f *story.Fault) bool {
 	return strings.Contains(f.Text, "% of") || strings.Contains(f.Text, "at random") || strings.Contains(f.Text, "a chance of")
 }
 
-// openWait is how far luck can move a recovery. A probe that leaves just before the service heals
-// costs a whole further wait, and only a breaker that was probed during a fault can meet that luck.
+// openWait is how far chance can move a recovery. A probe that leaves just before the service heals
+// costs a whole further wait, and only a breaker that was probed during a fault can be so delayed.
 func (p *pair) openWait() time.Duration {
 	oldWait, oldReopened := longestWait(p.old)
 	newWait, newReopened := longestWait(p.new)
@@ -82,7 +82,7 @@ func (p *pair) openWait() time.Duration {
 	return min(oldWait, newWait)
 }
 
-func longestWait(s *story.Scenario) (wait time.Duration, reopened bool) {
+func longestWait(s *story.PlayedScenario) (wait time.Duration, reopened bool) {
 	for _, band := range s.Bands() {
 		for i, span := range band.Spans {
 			if span.State == "OPEN" {

@@ -13,7 +13,7 @@ import (
 type pair struct {
 	result    *Result
 	tolerance Tolerance
-	old, new  *story.Scenario
+	old, new  *story.PlayedScenario
 }
 
 func (p *pair) compare() {
@@ -69,16 +69,16 @@ type measured struct {
 	// perStall is how much the figure can grow for each second in which the machine stood still.
 	perStall float64
 	// stalled gives the time for which a run's machine stood still in a way that could move the figure.
-	stalled func(*story.Scenario) time.Duration
+	stalled func(*story.PlayedScenario) time.Duration
 	doubt   string
 }
 
-func stalledAtAll(s *story.Scenario) time.Duration { return story.Stalled(s.Stalls) }
+func stalledAtAll(s *story.PlayedScenario) time.Duration { return story.Stalled(s.Stalls) }
 
 // stalledUnder counts the stalls during one load, if they could have reached the slowest share
 // of its requests. A stall's backlog is taken to last four times as long again.
-func stalledUnder(load int, share float64) func(*story.Scenario) time.Duration {
-	return func(s *story.Scenario) time.Duration {
+func stalledUnder(load int, share float64) func(*story.PlayedScenario) time.Duration {
+	return func(s *story.PlayedScenario) time.Duration {
 		from, to := s.Loads()[load].At, s.End
 		if end := s.Loads()[load].End; end != nil {
 			to = end.At

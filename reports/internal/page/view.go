@@ -41,7 +41,7 @@ type feature struct {
 }
 
 type scenario struct {
-	*story.Scenario
+	*story.PlayedScenario
 	Open bool
 	// Excerpts are the ends of the logs, by application.
 	Excerpts []story.Fact
@@ -66,9 +66,9 @@ func newView(s *story.Story) *view {
 	for _, told := range s.Scenarios {
 		logs += len(told.Logs)
 	}
-	shown := map[*story.Scenario]*scenario{}
+	shown := map[*story.PlayedScenario]*scenario{}
 	for _, told := range s.Scenarios {
-		sc := &scenario{Scenario: told}
+		sc := &scenario{PlayedScenario: told}
 		for _, app := range slices.Sorted(maps.Keys(told.Logs)) {
 			sc.Excerpts = append(sc.Excerpts, story.Fact{Label: app, Text: words.End(told.Logs[app], min(longestLog, logsPerPage/logs))})
 		}
@@ -104,8 +104,8 @@ func newView(s *story.Story) *view {
 }
 
 // firstToSee is what the page opens with: the first failures, or else, unless it has findings, the scenario with most to show.
-func firstToSee(s *story.Story) []*story.Scenario {
-	var troubles []*story.Scenario
+func firstToSee(s *story.Story) []*story.PlayedScenario {
+	var troubles []*story.PlayedScenario
 	for _, group := range s.ByCause() {
 		troubles = append(troubles, group[0])
 	}
@@ -115,8 +115,8 @@ func firstToSee(s *story.Story) []*story.Scenario {
 	if len(s.Scenarios) <= mostOpen {
 		return s.Scenarios
 	}
-	interest := func(s *story.Scenario) int64 { return s.Requests * int64(1+len(s.Changes())) }
-	return []*story.Scenario{slices.MaxFunc(s.Scenarios, func(a, b *story.Scenario) int { return cmp.Compare(interest(a), interest(b)) })}
+	interest := func(s *story.PlayedScenario) int64 { return s.Requests * int64(1+len(s.Changes())) }
+	return []*story.PlayedScenario{slices.MaxFunc(s.Scenarios, func(a, b *story.PlayedScenario) int { return cmp.Compare(interest(a), interest(b)) })}
 }
 
 func versions(s *story.Story) []story.Fact {

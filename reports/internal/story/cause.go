@@ -11,7 +11,7 @@ import (
 )
 
 // ByCause groups the Troubles that have one verdict and one cause. With no cause, they must have expected and observed the same.
-func (s *Story) ByCause() (groups [][]*Scenario) {
+func (s *Story) ByCause() (groups [][]*PlayedScenario) {
 	index := map[[4]string]int{}
 	for _, scenario := range s.Troubles() {
 		key := [4]string{string(scenario.Verdict), scenario.Problem}
@@ -32,7 +32,7 @@ func (s *Story) ByCause() (groups [][]*Scenario) {
 // Trap is a flaw that passed scenarios show to be present.
 type Trap struct {
 	Text  string
-	First *Scenario
+	First *PlayedScenario
 	Count int
 }
 
@@ -89,7 +89,9 @@ func (s *Story) TrapLines() (lines []string) {
 
 // StaleHint is for failed scenarios that were generated, which a change of settings may have outdated.
 func (s *Story) StaleHint() string {
-	if s.Check != nil || !slices.ContainsFunc(s.Scenarios, func(s *Scenario) bool { return s.Verdict == record.Failed && slices.Contains(s.Tags, "@generated") }) {
+	if s.Check != nil || !slices.ContainsFunc(s.Scenarios, func(s *PlayedScenario) bool {
+		return s.Verdict == record.Failed && slices.Contains(s.Tags, "@generated")
+	}) {
 		return ""
 	}
 	return "If the settings have changed since the generated scenarios were written, run breakertest generate again"

@@ -24,13 +24,13 @@ type Check struct {
 // Finding has a nil Proof if no scenario shows it.
 type Finding struct {
 	findings.Finding
-	Proof *Scenario
+	Proof *PlayedScenario
 }
 
 // Breaker has a nil Opener unless it opened.
 type Breaker struct {
 	findings.Breaker
-	Opener *Scenario
+	Opener *PlayedScenario
 }
 
 func (s *Story) joinChecks() {

@@ -39,7 +39,7 @@ func (f *Fault) Subject() string {
 	return subject
 }
 
-func (s *Scenario) spanFaults() {
+func (s *PlayedScenario) spanFaults() {
 	slices.SortStableFunc(s.Faults, func(a, b *Fault) int { return cmp.Compare(a.At, b.At) })
 	for i, fault := range s.Faults {
 		fault.End = s.End

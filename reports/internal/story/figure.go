@@ -54,7 +54,7 @@ const (
 	closed = "CLOSED"
 )
 
-func (s *Scenario) figures() []Figure {
+func (s *PlayedScenario) figures() []Figure {
 	var figures []Figure
 	for _, fault := range s.Faults {
 		if fault.Healthy {
@@ -86,7 +86,7 @@ func (s *Scenario) figures() []Figure {
 
 // recovery times each breaker that was not closed when the service healed. With none, it times
 // the first good answer.
-func (s *Scenario) recovery(healed *Fault, breakers []string) []Figure {
+func (s *PlayedScenario) recovery(healed *Fault, breakers []string) []Figure {
 	var figures []Figure
 	after := ", after " + healed.Subject() + " " + healed.Text
 	for _, breaker := range breakers {
@@ -107,7 +107,7 @@ func (s *Scenario) recovery(healed *Fault, breakers []string) []Figure {
 }
 
 // breakersFor leaves out the gateway's breakers that are known to guard other services only.
-func (s *Scenario) breakersFor(service string) []string {
+func (s *PlayedScenario) breakersFor(service string) []string {
 	var guards, breakers []string
 	for _, traffic := range s.Traffic {
 		if slices.Contains(traffic.Services, service) {
@@ -123,7 +123,7 @@ func (s *Scenario) breakersFor(service string) []string {
 	return breakers
 }
 
-func (s *Scenario) firstChange(breaker, to string, from time.Duration) (time.Duration, bool) {
+func (s *PlayedScenario) firstChange(breaker, to string, from time.Duration) (time.Duration, bool) {
 	for _, t := range s.Transitions {
 		if t.At >= from && t.From != "" && t.To == to && BreakerName(t) == breaker {
 			return t.At, true
@@ -133,7 +133,7 @@ func (s *Scenario) firstChange(breaker, to string, from time.Duration) (time.Dur
 }
 
 // stateAt takes a breaker that had not been seen yet for closed, as a new one is.
-func (s *Scenario) stateAt(breaker string, at time.Duration) string {
+func (s *PlayedScenario) stateAt(breaker string, at time.Duration) string {
 	state := closed
 	for _, t := range s.Transitions {
 		if t.At < at && BreakerName(t) == breaker {
@@ -161,7 +161,7 @@ type Span struct {
 
 // Bands has the breakers that changed state, were not closed, or guard the scenario's traffic. A breaker that
 // matters on one replica has a band on each, and those stand together.
-func (s *Scenario) Bands() []Band {
+func (s *PlayedScenario) Bands() []Band {
 	var bands []Band
 	matters := map[[2]string]bool{}
 	key := func(t record.Transition) [2]string { return [2]string{replica.App(t.App), t.Breaker} }

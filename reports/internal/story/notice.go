@@ -21,7 +21,7 @@ type Refusal struct {
 	Apps  []string
 	Count int64
 	// First is the scenario of the first one. It is nil if that came while starting or warming up.
-	First *Scenario
+	First *PlayedScenario
 }
 
 func (r Refusal) String() string {

@@ -103,7 +103,7 @@ func (t *Traffic) finishParts() {
 }
 
 // Loads leaves out the rates that a search for capacity tried, whose number differs from run to run.
-func (s *Scenario) Loads() []*Traffic {
+func (s *PlayedScenario) Loads() []*Traffic {
 	return slices.DeleteFunc(slices.Clone(s.Traffic), func(t *Traffic) bool {
 		return slices.ContainsFunc(s.Capacities, func(c record.Capacity) bool { return c.Step == t.Step })
 	})

@@ -14,7 +14,7 @@ type Rates struct {
 	Upstream map[string][]float64
 }
 
-func newRates(s *Scenario) Rates {
+func newRates(s *PlayedScenario) Rates {
 	// With fewer requests in a bin, a steady rate would look ragged.
 	const requestsPerBin, fewestBins, mostBins = 8, 10, 300
 	bins := time.Duration(min(max(s.Requests/requestsPerBin, fewestBins), mostBins))

@@ -28,7 +28,7 @@ func Read(ctx context.Context, options Options) (*Story, error) {
 	}
 	story := &Story{}
 	for _, dir := range Find(options.Dirs, options.Except...) {
-		run := &Run{Dir: dir, scenarios: map[int]*Scenario{}, traffic: map[int]*Traffic{}, refusals: refusals{}}
+		run := &Run{Dir: dir, scenarios: map[int]*PlayedScenario{}, traffic: map[int]*Traffic{}, refusals: refusals{}}
 		scenarios, err := run.outline(ctx)
 		if err != nil {
 			return nil, err
@@ -41,7 +41,7 @@ func Read(ctx context.Context, options Options) (*Story, error) {
 		story.Runs = append(story.Runs, run)
 		story.Scenarios = append(story.Scenarios, scenarios...)
 	}
-	slices.SortStableFunc(story.Scenarios, func(a, b *Scenario) int {
+	slices.SortStableFunc(story.Scenarios, func(a, b *PlayedScenario) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	points := max(fewestPointsInChart, perScenario(story.Scenarios, pointsPerPage))
@@ -56,8 +56,8 @@ func Read(ctx context.Context, options Options) (*Story, error) {
 	return story, nil
 }
 
-func (r *Run) outline(ctx context.Context) ([]*Scenario, error) {
-	var planned []*Scenario
+func (r *Run) outline(ctx context.Context) ([]*PlayedScenario, error) {
+	var planned []*PlayedScenario
 	for entry, err := range record.Read(r.Dir) {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
@@ -97,57 +97,57 @@ func (r *Run) note(entry record.Entry) bool {
 		}
 		r.scenarios[e.ID] = newScenario(r, e)
 	case record.ScenarioStart:
-		return r.in(e.Scenario, e.At, func(s *Scenario) { s.Setup = e })
+		return r.in(e.Scenario, e.At, func(s *PlayedScenario) { s.Setup = e })
 	case record.ScenarioEnd:
-		return r.in(e.Scenario, e.At, func(s *Scenario) {
+		return r.in(e.Scenario, e.At, func(s *PlayedScenario) {
 			s.Verdict, s.Problem, s.Warnings, s.Logs, s.ended = e.Verdict, e.Problem, e.Warnings, e.Logs, true
 			s.Attachments = e.Attachments
 		})
 	case record.StepStart:
-		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *Scenario) {
+		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *PlayedScenario) {
 			s.Steps[e.Step].Start, s.Steps[e.Step].Verdict = e.At, unfinished
 		})
 	case record.StepEnd:
-		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *Scenario) { s.Steps[e.Step].finish(e) })
+		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *PlayedScenario) { s.Steps[e.Step].finish(e) })
 	case record.Reading:
-		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, noTime, func(s *Scenario) { s.Steps[e.Step].addReading(e) })
+		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, noTime, func(s *PlayedScenario) { s.Steps[e.Step].addReading(e) })
 	case record.Capacity:
-		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, noTime, func(s *Scenario) { s.Capacities = append(s.Capacities, e) })
+		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, noTime, func(s *PlayedScenario) { s.Capacities = append(s.Capacities, e) })
 	case record.Fault:
-		return r.in(e.Scenario, e.At, func(s *Scenario) { s.Faults = append(s.Faults, &Fault{Fault: e}) })
+		return r.in(e.Scenario, e.At, func(s *PlayedScenario) { s.Faults = append(s.Faults, &Fault{Fault: e}) })
 	case record.Transition:
-		return r.in(e.Scenario, noTime, func(s *Scenario) { s.Transitions = append(s.Transitions, e) })
+		return r.in(e.Scenario, noTime, func(s *PlayedScenario) { s.Transitions = append(s.Transitions, e) })
 	case record.Limit:
-		return r.in(e.Scenario, noTime, func(s *Scenario) {
+		return r.in(e.Scenario, noTime, func(s *PlayedScenario) {
 			if e.Value > 0 && !slices.Contains(s.Limits, e) {
 				s.Limits = append(s.Limits, e)
 			}
 		})
 	case record.Traffic:
-		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *Scenario) {
+		return r.hasStep(e.Scenario, e.Step) && r.in(e.Scenario, e.At, func(s *PlayedScenario) {
 			r.traffic[e.ID] = &Traffic{Traffic: e}
 			s.Traffic = append(s.Traffic, r.traffic[e.ID])
 		})
 	case record.TrafficEnd:
 		traffic := r.traffic[e.Traffic]
-		return traffic != nil && r.in(traffic.Scenario, e.At, func(*Scenario) { traffic.End = &e })
+		return traffic != nil && r.in(traffic.Scenario, e.At, func(*PlayedScenario) { traffic.End = &e })
 	case record.Senders:
 		traffic := r.traffic[e.Traffic]
-		return traffic != nil && r.in(traffic.Scenario, noTime, func(*Scenario) { traffic.Senders = e.Items })
+		return traffic != nil && r.in(traffic.Scenario, noTime, func(*PlayedScenario) { traffic.Senders = e.Items })
 	case record.Requests:
 		last := noTime
 		for i := range e.Items {
 			last = max(last, e.Items[i].Due+e.Items[i].Latency)
 		}
 		traffic := r.traffic[e.Traffic]
-		return traffic != nil && traffic.Scenario == e.Scenario && r.in(e.Scenario, last, func(s *Scenario) {
+		return traffic != nil && traffic.Scenario == e.Scenario && r.in(e.Scenario, last, func(s *PlayedScenario) {
 			s.Requests += int64(len(e.Items))
 			s.batches++
 		})
 	case record.Traces:
-		return r.in(e.Scenario, noTime, func(s *Scenario) { s.noteTraces(e) })
+		return r.in(e.Scenario, noTime, func(s *PlayedScenario) { s.noteTraces(e) })
 	case record.Hits:
-		return r.in(e.Scenario, noTime, func(s *Scenario) {
+		return r.in(e.Scenario, noTime, func(s *PlayedScenario) {
 			s.hitCount += int64(len(e.Items))
 			s.batches++
 		})
@@ -162,7 +162,7 @@ const (
 )
 
 // in applies a change to a scenario, and stretches the scenario to hold its time.
-func (r *Run) in(id int, at time.Duration, change func(*Scenario)) bool {
+func (r *Run) in(id int, at time.Duration, change func(*PlayedScenario)) bool {
 	s := r.scenarios[id]
 	if s == nil {
 		return false
@@ -182,8 +182,8 @@ func (r *Run) hasStep(scenario, step int) bool {
 	return s != nil && step >= 0 && step < len(s.Steps)
 }
 
-func newScenario(run *Run, planned record.Scenario) *Scenario {
-	s := &Scenario{Scenario: planned, Run: run}
+func newScenario(run *Run, planned record.Scenario) *PlayedScenario {
+	s := &PlayedScenario{Scenario: planned, Run: run}
 	for i, step := range planned.Steps {
 		step.Keyword = strings.TrimSpace(step.Keyword)
 		s.Steps = append(s.Steps, &Step{Step: step, Number: i + 1, Verdict: record.Skipped})
@@ -199,7 +199,7 @@ func (s *Step) finish(end record.StepEnd) {
 }
 
 // settle completes a scenario's outline once the whole record has been seen.
-func (s *Scenario) settle() {
+func (s *PlayedScenario) settle() {
 	s.judge()
 	slices.SortStableFunc(s.Transitions, func(a, b record.Transition) int { return cmp.Compare(a.At, b.At) })
 	s.spanFaults()

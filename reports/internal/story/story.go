@@ -18,7 +18,7 @@ type Story struct {
 	Problems []string
 	Runs     []*Run
 	// Scenarios are in the order of their files and lines.
-	Scenarios []*Scenario
+	Scenarios []*PlayedScenario
 	// Check is nil unless some run was one.
 	Check *Check
 }
@@ -33,15 +33,15 @@ type Run struct {
 	Stalls []record.Stall
 
 	entries   int
-	scenarios map[int]*Scenario
+	scenarios map[int]*PlayedScenario
 	traffic   map[int]*Traffic
 	refusals  refusals
 	notes     []string
 	check     *record.Check
 }
 
-// Scenario is a planned scenario and all that became of it. Its times are those of its Run.
-type Scenario struct {
+// PlayedScenario is a planned scenario and all that became of it. Its times are those of its Run.
+type PlayedScenario struct {
 	record.Scenario
 	Run *Run
 	// Anchor is its id in the page.
@@ -134,8 +134,8 @@ func (s *Story) Count(verdict record.Verdict) int {
 }
 
 // Troubles are the failed scenarios, then the inconclusive ones.
-func (s *Story) Troubles() []*Scenario {
-	var troubles []*Scenario
+func (s *Story) Troubles() []*PlayedScenario {
+	var troubles []*PlayedScenario
 	for _, verdict := range []record.Verdict{record.Failed, record.Inconclusive} {
 		for _, scenario := range s.Scenarios {
 			if scenario.Verdict == verdict {
@@ -176,13 +176,13 @@ func (s *Story) Length() time.Duration {
 }
 
 // IsTrap reports whether the scenario is tagged @trap.
-func (s *Scenario) IsTrap() bool { return slices.Contains(s.Tags, "@trap") }
+func (s *PlayedScenario) IsTrap() bool { return slices.Contains(s.Tags, "@trap") }
 
 // Length is 0 for a scenario that never started.
-func (s *Scenario) Length() time.Duration { return s.End - s.Start }
+func (s *PlayedScenario) Length() time.Duration { return s.End - s.Start }
 
 // Culprit is the step that decided a verdict other than passed, or nil.
-func (s *Scenario) Culprit() *Step {
+func (s *PlayedScenario) Culprit() *Step {
 	for _, verdict := range []record.Verdict{record.Failed, record.Inconclusive} {
 		for _, step := range s.Steps {
 			if step.Verdict == verdict {
@@ -194,7 +194,7 @@ func (s *Scenario) Culprit() *Step {
 }
 
 // Place is the file and line of the Culprit, or else of the scenario.
-func (s *Scenario) Place() string {
+func (s *PlayedScenario) Place() string {
 	line := s.Line
 	if step := s.Culprit(); step != nil {
 		line = step.Line
@@ -206,7 +206,7 @@ func (s *Scenario) Place() string {
 type Fact struct{ Label, Text string }
 
 // Explanation says why a scenario did not pass.
-func (s *Scenario) Explanation() []Fact {
+func (s *PlayedScenario) Explanation() []Fact {
 	var facts []Fact
 	if step := s.Culprit(); step != nil {
 		facts = []Fact{
@@ -241,6 +241,6 @@ func BreakerName(t record.Transition) string {
 const gatewayApp = "gateway"
 
 // Changes are the transitions without the breakers' first sightings.
-func (s *Scenario) Changes() []record.Transition {
+func (s *PlayedScenario) Changes() []record.Transition {
 	return slices.DeleteFunc(slices.Clone(s.Transitions), func(t record.Transition) bool { return t.From == "" })
 }

@@ -47,9 +47,9 @@ func (r *Run) tally(ctx context.Context, points int) error {
 			fits = e.Started.Equal(r.Started)
 		case record.Requests:
 			traffic := r.traffic[e.Traffic]
-			fits = traffic != nil && traffic.Scenario == e.Scenario && r.scenarios[e.Scenario].batch(points, func(s *Scenario) { s.addRequests(traffic, e.Items) })
+			fits = traffic != nil && traffic.Scenario == e.Scenario && r.scenarios[e.Scenario].batch(points, func(s *PlayedScenario) { s.addRequests(traffic, e.Items) })
 		case record.Hits:
-			fits = r.scenarios[e.Scenario].batch(points, func(s *Scenario) { s.addHits(e) })
+			fits = r.scenarios[e.Scenario].batch(points, func(s *PlayedScenario) { s.addHits(e) })
 		}
 		if !fits {
 			left = -1
@@ -62,7 +62,7 @@ func (r *Run) tally(ctx context.Context, points int) error {
 	return nil
 }
 
-func (s *Scenario) batch(points int, add func(*Scenario)) bool {
+func (s *PlayedScenario) batch(points int, add func(*PlayedScenario)) bool {
 	if s == nil || s.batches == 0 {
 		return false
 	}
@@ -77,7 +77,7 @@ func (s *Scenario) batch(points int, add func(*Scenario)) bool {
 	return true
 }
 
-func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
+func (s *PlayedScenario) addRequests(traffic *Traffic, requests []record.Request) {
 	t := s.tally
 	if t.byTraffic[traffic.ID] == nil {
 		t.byTraffic[traffic.ID] = newGroup()
@@ -101,7 +101,7 @@ func (s *Scenario) addRequests(traffic *Traffic, requests []record.Request) {
 	}
 }
 
-func (s *Scenario) addHits(batch record.Hits) {
+func (s *PlayedScenario) addHits(batch record.Hits) {
 	if s.Rates.Upstream[batch.Service] == nil {
 		s.Rates.Upstream[batch.Service] = make([]float64, len(s.Rates.Sent))
 		s.tally.attempts[batch.Service] = &attempts{seen: map[[2]int64]uint64{}}
@@ -120,7 +120,7 @@ func (s *Scenario) addHits(batch record.Hits) {
 	}
 }
 
-func (s *Scenario) finishTally() {
+func (s *PlayedScenario) finishTally() {
 	s.Latency, s.Outcomes = s.tally.all.finish()
 	for _, traffic := range s.Traffic {
 		if g := s.tally.byTraffic[traffic.ID]; g != nil {

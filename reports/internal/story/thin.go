@@ -42,7 +42,7 @@ const (
 )
 
 // perScenario is the highest limit on requests under which all scenarios together fit the page.
-func perScenario(scenarios []*Scenario, perPage int64) int {
+func perScenario(scenarios []*PlayedScenario, perPage int64) int {
 	return sort.Search(mostPointsInChart, func(limit int) bool {
 		var total int64
 		for _, s := range scenarios {

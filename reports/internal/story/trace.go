@@ -24,7 +24,7 @@ const (
 )
 
 // noteTraces marks requests that must be drawn for themselves, since there is more to see of them.
-func (s *Scenario) noteTraces(batch record.Traces) {
+func (s *PlayedScenario) noteTraces(batch record.Traces) {
 	if s.traced == nil {
 		s.traced = waterfall.Set{}
 	}
@@ -35,7 +35,7 @@ func (s *Scenario) noteTraces(batch record.Traces) {
 
 // chooseTraces orders the points by how likely they are to be opened: the slowest of each outcome, those with
 // spans, each outcome's first, and then the rest from all over the chart.
-func (s *Scenario) chooseTraces(most int) {
+func (s *PlayedScenario) chooseTraces(most int) {
 	slowest, first := map[*Outcome]int{}, map[*Outcome]int{}
 	for i, p := range s.Points {
 		if held, seen := slowest[p.Outcome]; !seen || p.Latency > s.Points[held].Latency {

@@ -9,7 +9,7 @@ import (
 )
 
 // judge lets a scenario pass only if its end says so and no step says otherwise.
-func (s *Scenario) judge() {
+func (s *PlayedScenario) judge() {
 	for _, step := range s.Steps {
 		switch step.Verdict {
 		case record.Passed, record.Failed, record.Inconclusive, record.Skipped:

@@ -64,9 +64,9 @@ func (b *binder) newDraft(feature string) *Draft {
 	return draft
 }
 
-func (b *binder) bind(scenario plan.Scenario) *Scenario {
+func (b *binder) bind(scenario plan.ParsedScenario) *BoundScenario {
 	draft := b.newDraft(scenario.File)
-	bound := &Scenario{Scenario: scenario, draft: draft, actions: make([]Action, len(scenario.Steps))}
+	bound := &BoundScenario{ParsedScenario: scenario, draft: draft, actions: make([]Action, len(scenario.Steps))}
 	sentences, ok := b.recognise(scenario)
 	if bound.sentences = sentences; !ok {
 		return bound
@@ -124,7 +124,7 @@ func (b *binder) bind(scenario plan.Scenario) *Scenario {
 }
 
 // needsProduction goes by the scenario's tag, then by the harness file, and then by its steps.
-func (b *binder) needsProduction(s *Scenario) (bool, error) {
+func (b *binder) needsProduction(s *BoundScenario) (bool, error) {
 	const productionTag, quickTag = "@production-jvm", "@quick-jvm"
 	switch file := b.options.File; {
 	case s.HasTag(productionTag) && s.HasTag(quickTag):
@@ -139,7 +139,7 @@ func (b *binder) needsProduction(s *Scenario) (bool, error) {
 	return slices.ContainsFunc(s.sentences, func(m match) bool { return m.Measures }), nil
 }
 
-func (b *binder) recognise(scenario plan.Scenario) (sentences []match, ok bool) {
+func (b *binder) recognise(scenario plan.ParsedScenario) (sentences []match, ok bool) {
 	for i, step := range scenario.Steps {
 		if m, err := b.options.match(step.Text, scenario.Kinds[i]); err != nil {
 			b.complain(scenario.File, step.Line, err)

@@ -20,7 +20,7 @@ const checkFolder = "checked"
 
 // Check surveys the app, plays the scenarios that would prove its findings on the same stage, and draws the report.
 func Check(ctx context.Context, options Options, asked check.Options) (reports.Summary, error) {
-	r := newRun(options, func(*Scenario, Outcome) {})
+	r := newRun(options, func(*BoundScenario, Outcome) {})
 	// The findings say what the scenarios showed, so only the notes are told on the way.
 	r.tell = func(entry record.Entry) {
 		if note, is := entry.(record.Note); is {
@@ -72,7 +72,7 @@ func (r *run) check(ctx context.Context, asked check.Options) (explained bool, e
 	return false, err
 }
 
-func (r *run) planCheck(ctx context.Context, features map[string]string) ([]*Scenario, error) {
+func (r *run) planCheck(ctx context.Context, features map[string]string) ([]*BoundScenario, error) {
 	folder := filepath.Join(r.Out, checkFolder)
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return nil, err

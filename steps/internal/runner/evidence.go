@@ -204,11 +204,11 @@ func (s *Session) unlessDisturbed(failure judge.Finding) judge.Finding {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	first := slices.MinFunc(s.flows, byStart)
-	unprovoked := 0
+	needlessTimeouts := 0
 	for _, f := range s.flows {
-		unprovoked += f.evidence.Unprovoked
+		needlessTimeouts += f.evidence.NeedlessTimeouts
 	}
-	return failure.UnlessDisturbed(stalls, first.At, now, unprovoked)
+	return failure.UnlessDisturbed(stalls, first.At, now, needlessTimeouts)
 }
 
 // until yields the values of a sequence up to its first error, which it stores.

@@ -162,7 +162,7 @@ func filesOf(configs map[string]*springconfig.Config) (files []properties.File) 
 }
 
 // Reads lists the files, besides features and SystemFiles, that the scenarios were planned from.
-func Reads(scenarios []*Scenario) (paths []string) {
+func Reads(scenarios []*BoundScenario) (paths []string) {
 	for _, scenario := range scenarios {
 		for _, file := range filesOf(scenario.draft.configs) {
 			paths = appendNew(paths, file.Name)

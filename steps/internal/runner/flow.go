@@ -83,7 +83,7 @@ func (f *flow) targetOf(seq int64) string { return f.Targets[seq%int64(len(f.Tar
 
 // mayPassAny reports whether the requests may pass breakers that the flow does not list.
 func (f *flow) mayPassAny() bool {
-	return f.rerouted || slices.ContainsFunc(f.evidence.Routes, func(way *attribution.Route) bool { return !way.Known || way.Opaque || way.Direct })
+	return f.rerouted || slices.ContainsFunc(f.evidence.Routes, func(way *attribution.Way) bool { return !way.Known || way.Opaque || way.Direct })
 }
 
 // unlessStale withdraws a pass that rests only on requests from before the last change.
@@ -111,7 +111,7 @@ func (s *stage) newFlow(id int, app string, plan load.Plan, table *users.Table, 
 		app:      app, plan: plan, users: table, firstUser: firstUser,
 	}
 	f.plan.Traffic, f.plan.Epoch, f.plan.TLS = id, s.epoch, s.Apps[app].TLS
-	var ways []*attribution.Route
+	var ways []*attribution.Way
 	for _, target := range plan.Targets {
 		way := s.wayOfAll(app, target, table)
 		ways, f.addressed = append(ways, way), append(f.addressed, s.address(app, target))
@@ -134,7 +134,7 @@ func (s *stage) newFlow(id int, app string, plan load.Plan, table *users.Table, 
 }
 
 // wayOfAll is unknown if the users' values lead a target to different entry points.
-func (s *stage) wayOfAll(app string, target load.Target, table *users.Table) *attribution.Route {
+func (s *stage) wayOfAll(app string, target load.Target, table *users.Table) *attribution.Way {
 	if table == nil {
 		return s.way(app, target)
 	}
@@ -142,12 +142,12 @@ func (s *stage) wayOfAll(app string, target load.Target, table *users.Table) *at
 	t := table.Template(target)
 	way := s.way(app, t.Fill(table.Rows[0]))
 	if way.Known && t.HeadVaries() && slices.ContainsFunc(table.Rows, func(row []string) bool { return s.way(app, t.Fill(row)).ID != way.ID }) {
-		return &attribution.Route{}
+		return &attribution.Way{}
 	}
 	return way
 }
 
-func (s *stage) way(app string, target load.Target) *attribution.Route {
+func (s *stage) way(app string, target load.Target) *attribution.Way {
 	return s.subjects[app].Way(routematch.Request{Method: target.Method, Path: target.URL, Header: overlay(s.carried, target.Header)})
 }
 
@@ -199,8 +199,8 @@ func (f *flow) unreached() error {
 	return fmt.Errorf("%s took no connection: %s", f.BaseURL, f.summary.Unreached)
 }
 
-// wind stops the load, and abandons the calls that do not end soon.
-func (f *flow) wind(ctx context.Context) {
+// stopAndDrain stops the load, and abandons the calls that do not end soon.
+func (f *flow) stopAndDrain(ctx context.Context) {
 	f.attack.Stop()
 	select {
 	case <-f.attack.Done():

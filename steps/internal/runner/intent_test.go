@@ -19,7 +19,7 @@ func TestOnlyAScenarioThatMeansItExcusesAStoppedRequest(t *testing.T) {
 		{Intent{loads: asserting("200")}, 200, false},
 		{Intent{loads: asserting("2xx")}, 200, false},
 	} {
-		if got := (sender{scenario: &Scenario{draft: &Draft{Intent: c.intent}}}).foresees(c.status); got != c.want {
+		if got := (sender{scenario: &BoundScenario{draft: &Draft{Intent: c.intent}}}).foresees(c.status); got != c.want {
 			t.Errorf("%+v foresees %d: %v", c.intent, c.status, got)
 		}
 	}

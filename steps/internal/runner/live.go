@@ -86,12 +86,12 @@ func (l *Live) start(ctx context.Context) (err error) {
 }
 
 // Declines says why a run cannot use the system, or is empty. With every, all its scenarios must have the system's set-up.
-func (l *Live) Declines(ctx context.Context, options Options, scenarios []*Scenario, every bool) string {
+func (l *Live) Declines(ctx context.Context, options Options, scenarios []*BoundScenario, every bool) string {
 	if why := l.keeper.outdated(ctx, options.needing(scenarios)); why != "" {
 		return why
 	}
-	differs := func(s *Scenario) bool { return s.setupKey() != l.stage.key }
-	fits := func(s *Scenario) bool { return !differs(s) && !s.HasTag("@fresh") }
+	differs := func(s *BoundScenario) bool { return s.setupKey() != l.stage.key }
+	fits := func(s *BoundScenario) bool { return !differs(s) && !s.HasTag("@fresh") }
 	fitting, other := slices.IndexFunc(scenarios, fits), slices.IndexFunc(scenarios, differs)
 	switch {
 	case other >= 0 && (fitting < 0 || every):

@@ -32,7 +32,7 @@ type liveScenario struct {
 
 func newLiveScenario(lasting context.Context, r *run, l *Live) *liveScenario {
 	s := &liveScenario{
-		Session: newSession(r, l.stage, &Scenario{id: 1, draft: l.draft.clone()}, r.halt), lasting: lasting, relays: l.relays,
+		Session: newSession(r, l.stage, &BoundScenario{id: 1, draft: l.draft.clone()}, r.halt), lasting: lasting, relays: l.relays,
 		unmetered: map[string]error{}, overlapped: map[*flow]bool{}, settled: map[*flow]bool{},
 	}
 	s.write = func(entry record.Entry) {
@@ -88,7 +88,7 @@ func (s *liveScenario) isStray(hit record.Hit) bool {
 
 // joinsByTime reports whether some of the flow's evidence names no request, and so may be another's.
 func (f *flow) joinsByTime() bool {
-	return f.evidence.Unjoined || slices.ContainsFunc(f.evidence.Routes, func(way *attribution.Route) bool { return way.Opaque || !way.Known })
+	return f.evidence.Unjoined || slices.ContainsFunc(f.evidence.Routes, func(way *attribution.Way) bool { return way.Opaque || !way.Known })
 }
 
 // play plays the scenario's last step. Load that the step leaves running outlasts the command, unless that is interrupted.

@@ -61,7 +61,7 @@ func (b *binder) deadKeys(draft *Draft, configs map[string]*springconfig.Config)
 }
 
 // Warnings are those that are known before anything starts.
-func (s *Scenario) Warnings() (warnings []string) {
+func (s *BoundScenario) Warnings() (warnings []string) {
 	for _, key := range s.draft.dead {
 		if slices.Contains(s.draft.Intent.LintRules, key.Rule) {
 			continue

@@ -50,7 +50,7 @@ type Options struct {
 	// Provide, if set, makes an app's jar before it is needed.
 	Provide func(ctx context.Context, app string, notify func(string)) error
 	// Rerun gives the shell command that runs one scenario alone.
-	Rerun func(plan.Scenario) string
+	Rerun func(plan.ParsedScenario) string
 	// Keeper, if set, lends the run its systems, and has them back afterwards.
 	Keeper *Keeper
 	// Senders, if set, send the traffic steps.
@@ -59,9 +59,9 @@ type Options struct {
 	links bool
 }
 
-// Scenario is a scenario whose every step is known and checked.
-type Scenario struct {
-	plan.Scenario
+// BoundScenario is a scenario whose every step is known and checked.
+type BoundScenario struct {
+	plan.ParsedScenario
 	id        int
 	draft     *Draft
 	sentences []match
@@ -69,12 +69,12 @@ type Scenario struct {
 	suite     suite
 }
 
-func (s *Scenario) setupKey() string { return s.draft.Setup.Key() }
+func (s *BoundScenario) setupKey() string { return s.draft.Setup.Key() }
 
 const mostProblems = 20
 
 // Plan selects the scenarios and checks them, starting nothing. Its errors keep no secret.
-func Plan(ctx context.Context, options Options) ([]*Scenario, error) {
+func Plan(ctx context.Context, options Options) ([]*BoundScenario, error) {
 	b := newBinder(options)
 	scenarios, err := b.plan(ctx)
 	if err != nil {
@@ -83,7 +83,7 @@ func Plan(ctx context.Context, options Options) ([]*Scenario, error) {
 	return scenarios, nil
 }
 
-func (b *binder) plan(ctx context.Context) ([]*Scenario, error) {
+func (b *binder) plan(ctx context.Context) ([]*BoundScenario, error) {
 	options := b.options
 	loaded, err := plan.Load(plan.Options{
 		FS: options.FS, Paths: options.Paths, Tags: options.Tags,
@@ -92,12 +92,12 @@ func (b *binder) plan(ctx context.Context) ([]*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
-	loaded = slices.DeleteFunc(loaded, func(s plan.Scenario) bool { return s.HasTag(options.Without) })
+	loaded = slices.DeleteFunc(loaded, func(s plan.ParsedScenario) bool { return s.HasTag(options.Without) })
 	if len(loaded) == 0 {
 		return nil, fmt.Errorf("every selected scenario is tagged %s; pick that Spring Boot line with --boot", options.Without)
 	}
 
-	scenarios := make([]*Scenario, len(loaded))
+	scenarios := make([]*BoundScenario, len(loaded))
 	for i, scenario := range loaded {
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -118,7 +118,7 @@ func (b *binder) plan(ctx context.Context) ([]*Scenario, error) {
 			scenario.suite = whole
 		}
 	}
-	scenarios, err = plan.Split(scenarios, options.Shard, (*Scenario).setupKey, func(s *Scenario) time.Duration { return s.Estimate() })
+	scenarios, err = plan.Split(scenarios, options.Shard, (*BoundScenario).setupKey, func(s *BoundScenario) time.Duration { return s.Estimate() })
 	// The record need not repeat a feature's description for every row of its outlines.
 	described := map[string]bool{}
 	for _, scenario := range scenarios {
@@ -131,9 +131,11 @@ func (b *binder) plan(ctx context.Context) ([]*Scenario, error) {
 }
 
 // Digest is equal for scenarios with the same file, name, tags and steps.
-func (s *Scenario) Digest() string {
+func (s *BoundScenario) Digest() string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(s.File+"\n"+s.Source)))
 }
 
 // Setups counts the different systems that the scenarios need.
-func Setups(scenarios []*Scenario) int { return len(plan.Order(scenarios, (*Scenario).setupKey, 0)) }
+func Setups(scenarios []*BoundScenario) int {
+	return len(plan.Order(scenarios, (*BoundScenario).setupKey, 0))
+}

@@ -16,7 +16,7 @@ import (
 const logTail = 32 << 10
 
 // play runs one scenario, and reports whether the stage is fit for another.
-func (r *run) play(ctx context.Context, stage *stage, scenario *Scenario) (reusable bool) {
+func (r *run) play(ctx context.Context, stage *stage, scenario *BoundScenario) (reusable bool) {
 	release, err := r.machine.take(ctx, scenario.draft.Heavy)
 	if err != nil {
 		return false

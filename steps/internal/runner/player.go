@@ -21,7 +21,7 @@ type player struct {
 	*Session
 	// ctx is the scenario's. godog's ends too early for load that is still running, and users' steps may replace it.
 	ctx     context.Context
-	planned *Scenario
+	planned *BoundScenario
 	// rebound is nil for as long as godog hands over what was planned.
 	rebound *Draft
 	call    Call

@@ -78,7 +78,7 @@ func (s *stage) byEntry(uses []use) (entries [][]use) {
 }
 
 // mayTry keeps requests that no scenario asked for away from all that is not a mock.
-func (s *stage) mayTry(u use, way *attribution.Route) bool {
+func (s *stage) mayTry(u use, way *attribution.Way) bool {
 	switch {
 	case !s.Owned:
 		return way.Known && way.Mocked

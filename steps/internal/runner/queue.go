@@ -8,7 +8,7 @@ import (
 // queue hands out scenarios so that each worker starts as few systems as it can.
 type queue struct {
 	mu      sync.Mutex
-	groups  [][]*Scenario
+	groups  [][]*BoundScenario
 	started int
 }
 
@@ -19,7 +19,7 @@ const (
 )
 
 // next returns a scenario from the worker's own group, or moves the worker to another group.
-func (q *queue) next(place *int) *Scenario {
+func (q *queue) next(place *int) *BoundScenario {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if *place == unplaced || len(q.groups[*place]) == 0 {

@@ -38,7 +38,7 @@ type run struct {
 	spare   atomic.Pointer[stage]
 	stager  *stager
 	machine *machine
-	ended   func(*Scenario, Outcome)
+	ended   func(*BoundScenario, Outcome)
 	// halt ends the run early, for the reason given.
 	halt    context.CancelCauseFunc
 	traffic atomic.Int64
@@ -52,7 +52,7 @@ var errFailFast = errors.New("stopped at the first scenario that did not pass")
 
 // Run runs the scenarios, tells ended of each as it ends, and draws the report. An error with
 // a summary means that the run stopped early, and the report shows how far it got.
-func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func(*Scenario, Outcome)) (reports.Summary, error) {
+func Run(ctx context.Context, options Options, scenarios []*BoundScenario, ended func(*BoundScenario, Outcome)) (reports.Summary, error) {
 	r := newRun(options.needing(scenarios), ended)
 	return r.conduct(ctx, scenarios[0].suite, func(ctx context.Context) error {
 		r.playAll(ctx, scenarios)
@@ -61,12 +61,12 @@ func Run(ctx context.Context, options Options, scenarios []*Scenario, ended func
 }
 
 // needing adds what the scenarios ask of the runtime.
-func (o Options) needing(scenarios []*Scenario) Options {
-	o.links = slices.ContainsFunc(scenarios, func(s *Scenario) bool { return len(s.draft.Setup.Links) > 0 })
+func (o Options) needing(scenarios []*BoundScenario) Options {
+	o.links = slices.ContainsFunc(scenarios, func(s *BoundScenario) bool { return len(s.draft.Setup.Links) > 0 })
 	return o
 }
 
-func newRun(options Options, ended func(*Scenario, Outcome)) *run {
+func newRun(options Options, ended func(*BoundScenario, Outcome)) *run {
 	r := &run{Options: options, epoch: time.Now(), ended: ended, machine: newMachine(runtime.GOMAXPROCS(0)), progress: reports.NewProgress(options.Output)}
 	r.tell = r.progress.Observe
 	return r
@@ -157,12 +157,12 @@ func (r *run) begin(whole suite) error {
 	return writer.Err()
 }
 
-func (r *run) playAll(ctx context.Context, scenarios []*Scenario) {
+func (r *run) playAll(ctx context.Context, scenarios []*BoundScenario) {
 	var shuffle int64
 	if r.Shuffle {
 		shuffle = r.Seed
 	}
-	groups := plan.Order(scenarios, (*Scenario).setupKey, shuffle)
+	groups := plan.Order(scenarios, (*BoundScenario).setupKey, shuffle)
 	for _, scenario := range scenarios {
 		for _, secret := range scenario.draft.Secrets {
 			r.record.Mask(secret)
@@ -172,7 +172,7 @@ func (r *run) playAll(ctx context.Context, scenarios []*Scenario) {
 		s.id = i + 1
 		r.write(record.Scenario{
 			ID: s.id, Feature: s.Feature, Name: s.Name, Description: s.Description,
-			File: s.File, Line: s.Line, Tags: s.Tags, Steps: s.Steps, Rerun: r.Rerun(s.Scenario), Gherkin: s.Gherkin,
+			File: s.File, Line: s.Line, Tags: s.Tags, Steps: s.Steps, Rerun: r.Rerun(s.ParsedScenario), Gherkin: s.Gherkin,
 		})
 	}
 	r.uses = usesBySetup(scenarios)
@@ -237,7 +237,7 @@ func (r *run) work(ctx context.Context, work *queue) {
 	}
 }
 
-func (r *run) startStage(ctx context.Context, scenario *Scenario, fresh bool) (*stage, error) {
+func (r *run) startStage(ctx context.Context, scenario *BoundScenario, fresh bool) (*stage, error) {
 	if s := r.spare.Load(); s != nil && !fresh && s.key == scenario.setupKey() && r.spare.CompareAndSwap(s, nil) {
 		return s, nil
 	}

@@ -30,7 +30,7 @@ type Senders struct {
 }
 
 // NewSenders starts nothing yet.
-func NewSenders(cluster senders.Cluster, count int, scenarios []*Scenario) *Senders {
+func NewSenders(cluster senders.Cluster, count int, scenarios []*BoundScenario) *Senders {
 	pods := &Senders{cluster: cluster, count: count}
 	for _, scenario := range scenarios {
 		for _, load := range scenario.draft.Intent.loads {
@@ -45,7 +45,7 @@ func NewSenders(cluster senders.Cluster, count int, scenarios []*Scenario) *Send
 
 // openSenders replaces a fleet that lost a pod. Pods that cannot start are tried once in a run, and each
 // scenario hears of it at its first traffic step.
-func (r *run) openSenders(ctx context.Context, stage *stage, scenario *Scenario) error {
+func (r *run) openSenders(ctx context.Context, stage *stage, scenario *BoundScenario) error {
 	pods := r.Senders
 	if pods == nil || pods.failure != nil || pods.fleet != nil && pods.fleet.Flush(ctx) == nil {
 		return nil

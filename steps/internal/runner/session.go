@@ -28,7 +28,7 @@ type Session struct {
 
 	*observer
 	run      *run
-	scenario *Scenario
+	scenario *BoundScenario
 	step     int
 	abort    context.CancelCauseFunc
 	// troubled is set when the system may not be fit for another scenario.
@@ -56,7 +56,7 @@ type Session struct {
 	capacity   *record.Capacity
 }
 
-func newSession(r *run, stage *stage, scenario *Scenario, abort context.CancelCauseFunc) *Session {
+func newSession(r *run, stage *stage, scenario *BoundScenario, abort context.CancelCauseFunc) *Session {
 	return &Session{
 		Header: http.Header{}, Seed: r.Seed, observer: newObserver(stage, scenario.id, r.write), run: r, scenario: scenario, abort: abort, users: scenario.draft.Users,
 		logStart: map[string]int{}, metricsStart: map[string]model.Vector{},
@@ -107,7 +107,7 @@ func (s *Session) finish(ctx context.Context) judge.Finding {
 	closing := judge.Did("")
 	for _, f := range s.flows {
 		if !f.over {
-			f.wind(ctx)
+			f.stopAndDrain(ctx)
 		}
 	}
 	err := context.Cause(ctx)

@@ -15,7 +15,7 @@ type suite struct {
 }
 
 // suiteOf leaves out files' paths, which differ between checkouts, and secrets, which a digest would let one guess at.
-func suiteOf(options Options, scenarios []*Scenario) suite {
+func suiteOf(options Options, scenarios []*BoundScenario) suite {
 	digest := sha256.New()
 	fmt.Fprintf(digest, "%q", options.Without)
 	for _, overlay := range options.Overlays {

@@ -27,7 +27,7 @@ const (
 // trial is one request outside any scenario, and all that came of it.
 type trial struct {
 	record.Request
-	way *attribution.Route
+	way *attribution.Way
 	// hits are in order of arrival, and calls in the order in which they began.
 	hits    []mockHit
 	calls   []record.BreakerEvent

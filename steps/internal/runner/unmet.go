@@ -160,7 +160,7 @@ func describe(answer mock.Answer) string {
 }
 
 // mayLead errs towards yes. Any request may need a service such as Redis.
-func (s *Session) mayLead(way *attribution.Route, name string) bool {
+func (s *Session) mayLead(way *attribution.Way, name string) bool {
 	return len(s.stage.Mocks[name]) == 0 || !way.Known || !way.Mocked || way.Opaque || way.Upstream == name
 }
 
@@ -174,8 +174,8 @@ func (s *Session) sentDuring(err *error, fault *plannedFault) bool {
 	return false
 }
 
-func (s *Session) sentBefore(err *error, moment time.Duration) iter.Seq2[record.Request, *attribution.Route] {
-	return func(yield func(record.Request, *attribution.Route) bool) {
+func (s *Session) sentBefore(err *error, moment time.Duration) iter.Seq2[record.Request, *attribution.Way] {
+	return func(yield func(record.Request, *attribution.Way) bool) {
 		for _, f := range s.flows {
 			for r := range until(err, s.run.record.Requests(f.ID)) {
 				if r.Due+r.Lag <= moment && !yield(r, f.evidence.Route(r.Seq)) {

@@ -25,12 +25,12 @@ type use struct {
 }
 
 type sender struct {
-	scenario *Scenario
+	scenario *BoundScenario
 	line     int
 }
 
 // usesBySetup lists the requests of a targets file once, however many scenarios send them.
-func usesBySetup(scenarios []*Scenario) map[string][]use {
+func usesBySetup(scenarios []*BoundScenario) map[string][]use {
 	type source struct {
 		setup, app string
 		first      *load.Target

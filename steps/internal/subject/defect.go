@@ -30,7 +30,7 @@ func Defect(event record.BreakerEvent) string {
 }
 
 // UnservedFallback explains the error page of a request that fell back to a path where nothing took it. For any other it is empty.
-func UnservedFallback(way *attribution.Route, method string, r *record.Request) string {
+func UnservedFallback(way *attribution.Way, method string, r *record.Request) string {
 	fallback := fmt.Sprintf("of route %q", way.ID)
 	if len(way.FallbackPaths) > 0 {
 		fallback = way.FallbackPaths[0]

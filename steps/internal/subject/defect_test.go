@@ -34,7 +34,7 @@ func TestAFallbackIsBlamedOnlyForARequestThatFellBack(t *testing.T) {
 		{true, record.Request{Status: 405, Source: record.FromGateway, EndedBy: record.ByGateway}, ""},
 		{false, record.Request{Status: 404, Source: record.FromGateway, EndedBy: record.ByUpstream}, ""},
 	} {
-		got := UnservedFallback(&attribution.Route{Fallback: c.fallback}, "GET", &c.request)
+		got := UnservedFallback(&attribution.Way{Fallback: c.fallback}, "GET", &c.request)
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%+v gives %q", c, got)
 		}

@@ -17,8 +17,8 @@ var (
 
 // describedRoutes gives an actuator's routes as the probe would. One whose text says more than can be
 // read keeps the predicates of the files, which may be nil.
-func describedRoutes(listed []actuator.Route, files *springconfig.Config) []probe.Route {
-	routes := make([]probe.Route, len(listed))
+func describedRoutes(listed []actuator.Route, files *springconfig.Config) []probe.ProbedRoute {
+	routes := make([]probe.ProbedRoute, len(listed))
 	for i, route := range listed {
 		predicates, whole := readPredicates(route.Predicate)
 		if !whole {
@@ -29,7 +29,7 @@ func describedRoutes(listed []actuator.Route, files *springconfig.Config) []prob
 				predicates = nil
 			}
 		}
-		routes[i] = probe.Route{ID: route.ID, URI: route.URI, Predicates: predicates, Opaque: true}
+		routes[i] = probe.ProbedRoute{ID: route.ID, URI: route.URI, Predicates: predicates, Opaque: true}
 	}
 	return routes
 }

@@ -41,9 +41,9 @@ func newEndpoints(described []probe.Endpoint) endpoints {
 			cmp.Compare(min(len(b.Methods), 1), min(len(a.Methods), 1)), cmp.Compare(a.name, b.name))
 	})
 	all.list = slices.CompactFunc(all.list, func(a, b endpoint) bool { return a.name == b.name })
-	var routes []probe.Route
+	var routes []probe.ProbedRoute
 	for _, e := range all.list {
-		route := probe.Route{ID: e.name, Predicates: []probe.Definition{predicate("Path", "patterns", e.Pattern)}}
+		route := probe.ProbedRoute{ID: e.name, Predicates: []probe.Definition{predicate("Path", "patterns", e.Pattern)}}
 		if len(e.Methods) > 0 {
 			route.Predicates = append(route.Predicates, predicate("Method", "methods", e.method))
 		}

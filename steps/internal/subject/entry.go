@@ -96,7 +96,7 @@ func (s *Subject) fallbacks(route springconfig.Route) (paths []string) {
 }
 
 // MayReachReal reports whether a request on a way may end at a service that is not ours.
-func (s *Subject) MayReachReal(way *attribution.Route) bool {
+func (s *Subject) MayReachReal(way *attribution.Way) bool {
 	if way.Upstream != "" {
 		return s.file.Services[way.Upstream].Real
 	}

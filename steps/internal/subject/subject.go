@@ -30,7 +30,7 @@ type Subject struct {
 	matcher   *routematch.Matcher
 	endpoints endpoints
 	// anyRoute is the way of every request that matches no route for sure.
-	anyRoute *attribution.Route
+	anyRoute *attribution.Way
 	// touched is what healthy requests showed of the entry points whose way is written in code.
 	touched map[string]touch
 }

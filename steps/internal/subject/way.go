@@ -11,9 +11,9 @@ import (
 )
 
 // Way tells the way that a request will take.
-func (s *Subject) Way(request routematch.Request) *attribution.Route {
+func (s *Subject) Way(request routematch.Request) *attribution.Way {
 	if !s.Probed() && (s.name != system.Gateway || s.file.IsService) {
-		return &attribution.Route{Known: true, Direct: true, Upstream: s.name}
+		return &attribution.Way{Known: true, Direct: true, Upstream: s.name}
 	}
 	id, known := s.matcher.Match(request)
 	endpoint, found := s.endpoints.match(request)
@@ -21,7 +21,7 @@ func (s *Subject) Way(request routematch.Request) *attribution.Route {
 	yields := s.kind.routesFirst || endpoint.takesAll()
 	switch route, routed := s.Config.Route(id); {
 	case found && (!yields || known && !routed):
-		return s.opaque(&attribution.Route{Known: true, ID: endpoint.name, CatchAll: endpoint.takesAll()})
+		return s.opaque(&attribution.Way{Known: true, ID: endpoint.name, CatchAll: endpoint.takesAll()})
 	case !known || !routed:
 		return s.unmatched()
 	case s.kind.hiddenFilters:
@@ -44,12 +44,12 @@ func (s *Subject) Routes() (routes []actuator.Route) {
 }
 
 // unmatched is the way of a request that may take any route, or none.
-func (s *Subject) unmatched() *attribution.Route {
+func (s *Subject) unmatched() *attribution.Way {
 	if s.Probed() && !s.kind.dropsCalls {
-		return s.opaque(&attribution.Route{})
+		return s.opaque(&attribution.Way{})
 	}
 	if s.anyRoute == nil {
-		s.anyRoute = &attribution.Route{Mocked: s.system.Owned && len(s.system.Apps) == 1}
+		s.anyRoute = &attribution.Way{Mocked: s.system.Owned && len(s.system.Apps) == 1}
 		for _, route := range s.Config.Routes {
 			s.anyRoute.Breakers = union(s.anyRoute.Breakers, s.proxied(route).Breakers)
 		}
@@ -58,8 +58,8 @@ func (s *Subject) unmatched() *attribution.Route {
 	return s.anyRoute
 }
 
-func (s *Subject) proxied(route springconfig.Route) *attribution.Route {
-	way := &attribution.Route{Known: true, ID: route.ID, Upstream: s.system.Upstreams[route.ID], FallbackPaths: s.fallbacks(route)}
+func (s *Subject) proxied(route springconfig.Route) *attribution.Way {
+	way := &attribution.Way{Known: true, ID: route.ID, Upstream: s.system.Upstreams[route.ID], FallbackPaths: s.fallbacks(route)}
 	way.Mocked = len(s.system.Mocks[way.Upstream]) > 0
 	if route.ResponseTimeout.Known {
 		way.ResponseTimeout = route.ResponseTimeout.Value
@@ -85,14 +85,14 @@ func (s *Subject) proxied(route springconfig.Route) *attribution.Route {
 	return way
 }
 
-func limitBy(way *attribution.Route, breaker springconfig.Breaker) {
+func limitBy(way *attribution.Way, breaker springconfig.Breaker) {
 	if limit := breaker.TimeLimit; limit.Known && limit.Value > 0 && (way.TimeLimit == 0 || limit.Value < way.TimeLimit) {
 		way.TimeLimit = limit.Value
 	}
 }
 
 // opaque completes a way that is written in code with what requests have shown of it.
-func (s *Subject) opaque(way *attribution.Route) *attribution.Route {
+func (s *Subject) opaque(way *attribution.Way) *attribution.Way {
 	touched := s.touched[way.ID]
 	way.Opaque, way.Direct = true, s.name != system.Gateway
 	way.Breakers, way.Upstreams = union(way.Breakers, touched.breakers), touched.upstreams

@@ -13,9 +13,9 @@ import (
 // checkRoutes makes sure, before any traffic, that no route leads where the user did not point us.
 func (s *System) checkRoutes(ctx context.Context) (err error) {
 	gateway := s.Apps[Gateway]
-	var routes []wiring.Route
+	var routes []wiring.RunningRoute
 	for _, route := range gateway.Described.Routes {
-		routes = append(routes, wiring.Route{ID: route.ID, URI: route.URI})
+		routes = append(routes, wiring.RunningRoute{ID: route.ID, URI: route.URI})
 	}
 	switch {
 	case gateway.Probe == nil:
@@ -23,7 +23,7 @@ func (s *System) checkRoutes(ctx context.Context) (err error) {
 			return cmp.Or(gateway.Died(), fmt.Errorf("cannot check where the gateway's routes lead: %w%s", err, gateway.probeAside()))
 		}
 		for _, route := range s.Routes {
-			routes = append(routes, wiring.Route{ID: route.ID, URI: route.URI})
+			routes = append(routes, wiring.RunningRoute{ID: route.ID, URI: route.URI})
 		}
 	case gateway.Status.Unfenced == "":
 		s.Upstreams, s.Strays = gateway.wiring.FencedUpstreams(routes)
