@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -37,10 +38,12 @@ type cluster struct {
 	core, batch *rest.RESTClient
 }
 
+// silenceClient drops client-go's log, as what it says comes back in errors too. klog reads its logger with no lock.
+var silenceClient = sync.OnceFunc(func() { klog.SetLogger(logr.Discard()) })
+
 // Connect reads the user's kubeconfig as kubectl does. It calls nothing yet.
 func Connect(settings harness.Senders) (senders.Cluster, error) {
-	// What client-go would log comes back as errors too.
-	klog.SetLogger(logr.Discard())
+	silenceClient()
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(clientcmd.NewDefaultClientConfigLoadingRules(), &clientcmd.ConfigOverrides{CurrentContext: settings.Context})
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
