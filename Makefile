@@ -24,8 +24,8 @@ test:
 
 # The packages that have end-to-end tests, some of which need an engine or Redis.
 END_TO_END = BREAKERTEST_SLOW=1 $(GO_TEST) -p 1 $(sort $(dir $(shell grep -rl --include='*_test.go' testenv.Slow .)))
-# These take minutes, and mostly repeat another test on a second Boot line or runtime.
-LONG = EachKindIsAdoptedWithNoEdit/boot3|AdoptionTakesThreeCommands/container|AdoptionNamesATimeLimit|CheckFindsNothingWrong|ModelAgreesWithTheGateway|UsesAClassArchive|DamagedCacheUnderAKoreanName
+# These take long, and mostly repeat another test on a second Boot line, runtime or config.
+LONG = EachKindIsAdoptedWithNoEdit/boot3|AdoptionTakesThreeCommands/container|AdoptionNamesATimeLimit|CheckFindsNothingWrong|GeneratedScenariosHold|ActuatorThatHangs|ModelAgreesWithTheGateway|UsesAClassArchive|DamagedCacheUnderAKoreanName
 
 test-slow:
 	$(END_TO_END) -skip '$(LONG)'
